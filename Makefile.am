@@ -1,0 +1,37 @@
+# One non-recursive build. Each folder adds to the lists below from its own local.mk.
+ACLOCAL_AMFLAGS = -I autotools
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(builddir)
+AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR) \
+    -fno-plt -fno-semantic-interposition
+
+bin_PROGRAMS =
+bin_SCRIPTS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = autogen.sh
+
+# Headers that components may include. They install under include/tenon with their folder names.
+nobase_pkginclude_HEADERS =
+
+# Fragments add their own targets to these, since Automake allows only one rule for each hook.
+INSTALL_HOOKS =
+UNINSTALL_HOOKS =
+install-data-local: $(INSTALL_HOOKS)
+uninstall-local: $(UNINSTALL_HOOKS)
+
+lib_LTLIBRARIES = libtenon.la
+libtenon_la_SOURCES =
+libtenon_la_LIBADD =
+libtenon_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,defs -Wl,-Bsymbolic-functions
+
+# Whatever links to libtenon names the built file, not the .la, and finds it relative to itself.
+# So nothing is relinked at installation, and the installed tree can be moved.
+# Add libtenon.la to the target's _DEPENDENCIES as well.
+LINK_TENON = -Wl,$(builddir)/.libs/libtenon.so
+LIBRARY_LDFLAGS = $(LINK_TENON) -Wl,-z,defs -Wl,-rpath,'$$ORIGIN'
+PLUGIN_LDFLAGS = $(LINK_TENON) -Wl,-z,defs -Wl,-rpath,'$$ORIGIN/..' -module -avoid-version
+TOOL_LDFLAGS = $(LINK_TENON) -Wl,-rpath,'$$ORIGIN/../lib'
+pkglib_LTLIBRARIES =
+
+include fragments.mk

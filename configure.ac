@@ -1,0 +1,25 @@
+AC_INIT([Tenon], [0.1.0], [], [tenon])
+AC_CONFIG_SRCDIR([base/memory.c])
+AC_CONFIG_AUX_DIR([autotools])
+AC_CONFIG_MACRO_DIRS([autotools])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([dlopen disable-static])
+AC_CHECK_PROGS([PYTHON], [python3], [false])
+
+AC_CHECK_LIB([ltdl], [lt_dlinit], [LTDL_LIBS=-lltdl], [AC_MSG_ERROR([libltdl is missing])])
+AC_SUBST([LTDL_LIBS])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
+PKG_CHECK_MODULES([PMIX], [pmix >= 4])
+PKG_CHECK_MODULES([FABRIC], [libfabric >= 1.11])
+PKG_CHECK_MODULES([JSON], [json-c >= 0.15])
+
+AC_ARG_ENABLE([werror],
+    [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])],
+    [AS_IF([test "$enableval" = yes], [AC_SUBST([WERROR], [-Werror])])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
