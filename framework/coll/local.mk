@@ -1,0 +1,1 @@
+nobase_pkginclude_HEADERS += framework/coll/coll.h
