@@ -1,4 +1,5 @@
 nobase_pkginclude_HEADERS += \
+    base/clock.h \
     base/compiler.h \
     base/list.h \
     base/memory.h \

@@ -1,0 +1,50 @@
+/* The launcher framework. One module tells the process which job it belongs to, and passes one card of
+ * addresses from each rank to the others. A slot that fails ends the job with tenon_fatal. */
+#pragma once
+
+#include "base/compiler.h"
+
+typedef struct mca_rte_job {
+    /* The same on all ranks, and different from any other job's. NULL makes the process a job of its own. */
+    const char *name;
+    int rank;
+    int size;
+    /* Among the job's ranks on this host. */
+    int local_rank;
+    int local_size;
+    int host_count;
+    /* The CPUs that this host's ranks have between them, or 0 if unknown. */
+    int local_cpus;
+    int universe_size;
+    int app_number;
+    bool spawned;
+} mca_rte_job;
+
+typedef struct mca_rte_module {
+    size_t size;
+
+    /* Contacts the launcher and fills in `job`, which starts as a job of one rank. It is called again if
+     * MPI is reopened after disconnect; cards published earlier must still be found. */
+    void (*connect)(mca_rte_job *job);
+
+    /* Tells the launcher that this process may now exit. */
+    void (*disconnect)(void);
+
+    /* Optional. Numbers a rank's host, from 0 to host_count - 1, without communicating. */
+    int (*host_of)(int rank);
+
+    /* Offers this rank's card, once. The other ranks can look it up after the next fence. */
+    void (*publish)(const void *card, size_t bytes);
+
+    /* Returns once every rank has called it. It waits in tenon_wait_until, so that messages keep moving. */
+    void (*fence)(void);
+
+    /* Returns a rank's card, in memory from tenon_alloc. It must not call the wait loop. */
+    void *(*lookup)(int rank, size_t *bytes);
+
+    /* Optional. Shows `text`, once for the job, and ends every rank with this exit status. */
+    void (*abort)(int status, const char *text);
+} mca_rte_module;
+
+/* The selected module, with every optional slot filled in. */
+extern mca_rte_module mca_rte;
