@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/compiler.h"
+#include "core/attribute/attribute.h"
 #include "core/object/object.h"
 
 /* The frozen prefix of a datatype. Hold one across a pending operation with tenon_object_retain. */
@@ -18,6 +19,7 @@ typedef struct tenon_type {
     int64_t true_extent;
     bool committed;
     bool contiguous; /* any count of it is one run of bytes that starts at true_lb */
+    tenon_attributes attributes;
 } tenon_type;
 
 void tenon_datatype_open(void);
