@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/compiler.h"
+#include "core/object/object.h"
 #include "framework/constants.h"
 
 /* Opaque outside core; see core/error/handler.h. */
@@ -14,6 +15,10 @@ void tenon_error_describe(int code, const char *format, ...) TENON_PRINTF(2, 3) 
 /* Use as `return tenon_error(TENON_ERR_ARG, "...", ...)`. It evaluates `code` twice, so that compilers and
  * analysers see the result. */
 #define tenon_error(code, ...) (tenon_error_describe(code, __VA_ARGS__), (code))
+
+/* Sends the error that this call is about to return to the handler of `object`: a communicator, window, file
+ * or session, which may be destroyed meanwhile. Ignores NULL, and all but the first in one call. */
+void tenon_error_blame(tenon_object *object) TENON_COLD;
 
 /* The text recorded for `code` by this thread, or else the general text of that code. Never NULL. */
 const char *tenon_error_text(int code);
