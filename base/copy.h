@@ -1,0 +1,41 @@
+/* Copying that is inlined for the few bytes of a small message, where calling memcpy costs more. */
+#pragma once
+
+#include "base/compiler.h"
+
+#include <string.h>
+
+/* Copies the first and the last `piece` bytes, which cover up to twice that. */
+static TENON_ALWAYS_INLINE void tenon_copy_ends(char *to, const char *from, size_t bytes, size_t piece)
+{
+    memcpy(to, from, piece);
+    memcpy(to + bytes - piece, from + bytes - piece, piece);
+}
+
+/* For at most 64 bytes. */
+static TENON_ALWAYS_INLINE void tenon_copy_short(void *to, const void *from, size_t bytes)
+{
+    if (bytes > 16) {
+        if (bytes > 32)
+            tenon_copy_ends(to, from, bytes, 32);
+        else
+            tenon_copy_ends(to, from, bytes, 16);
+    } else if (bytes >= 8) {
+        tenon_copy_ends(to, from, bytes, 8);
+    } else if (bytes >= 4) {
+        tenon_copy_ends(to, from, bytes, 4);
+    } else if (bytes >= 2) {
+        tenon_copy_ends(to, from, bytes, 2);
+    } else if (bytes == 1) {
+        memcpy(to, from, 1);
+    }
+}
+
+/* Either pointer may be null if `bytes` is zero. */
+static TENON_ALWAYS_INLINE void tenon_copy(void *to, const void *from, size_t bytes)
+{
+    if (bytes <= 64)
+        tenon_copy_short(to, from, bytes);
+    else
+        memcpy(to, from, bytes);
+}
