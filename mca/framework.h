@@ -35,6 +35,7 @@ typedef struct mca_component {
     struct mca_framework *framework;
     struct mca_component *next_found;
     void *library;
+    bool is_reported; /* the user has been told that it is broken */
 } mca_component;
 
 typedef struct mca_framework {

@@ -1,5 +1,5 @@
 /* The registry as a whole. For code inside libtenon and the tools. It works before MPI_Init and after
- * MPI_Finalize, and frees itself when the process exits. */
+ * MPI_Finalize, so it lasts as long as the process. */
 #pragma once
 
 #include "mca/framework.h"
