@@ -31,7 +31,7 @@ libtenon_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,defs -Wl,-Bsymbolic-functions
 LINK_TENON = -Wl,$(builddir)/.libs/libtenon.so
 LIBRARY_LDFLAGS = $(LINK_TENON) -Wl,-z,defs -Wl,-rpath,'$$ORIGIN'
 PLUGIN_LDFLAGS = $(LINK_TENON) -Wl,-z,defs -Wl,-rpath,'$$ORIGIN/..' -module -avoid-version
-TOOL_LDFLAGS = $(LINK_TENON) -Wl,-rpath,'$$ORIGIN/../lib'
+TOOL_LDFLAGS = -Wl,--push-state,--no-as-needed $(LINK_TENON) -Wl,--pop-state -Wl,-rpath,'$$ORIGIN/../lib'
 pkglib_LTLIBRARIES =
 
 include fragments.mk

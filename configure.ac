@@ -9,6 +9,8 @@ AC_PROG_CC
 AM_PROG_AR
 LT_INIT([dlopen disable-static])
 AC_CHECK_PROGS([PYTHON], [python3], [false])
+AC_ARG_VAR([CXX], [C++ compiler that mpicxx runs])
+AC_CHECK_PROGS([CXX], [g++ c++ clang++], [c++])
 
 AC_CHECK_LIB([ltdl], [lt_dlinit], [LTDL_LIBS=-lltdl], [AC_MSG_ERROR([libltdl is missing])])
 AC_SUBST([LTDL_LIBS])
