@@ -1,5 +1,6 @@
 nobase_pkginclude_HEADERS += \
     mca/component.h \
+    mca/counter.h \
     mca/framework.h \
     mca/location.h \
     mca/parameter.h \
@@ -7,6 +8,7 @@ nobase_pkginclude_HEADERS += \
     mca/table.h \
     mca/text.h
 libtenon_la_SOURCES += \
+    mca/counter.c \
     mca/foreign.c \
     mca/framework.c \
     mca/loader.c \
