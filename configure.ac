@@ -16,6 +16,7 @@ AC_CHECK_LIB([ltdl], [lt_dlinit], [LTDL_LIBS=-lltdl], [AC_MSG_ERROR([libltdl is 
 AC_SUBST([LTDL_LIBS])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([PMIX], [pmix >= 4])
+PKG_CHECK_VAR([PMIX_LIBDIR], [pmix], [libdir])
 PKG_CHECK_MODULES([FABRIC], [libfabric >= 1.11])
 PKG_CHECK_MODULES([JSON], [json-c >= 0.15])
 

@@ -23,6 +23,9 @@ typedef struct mca_rte_job {
 typedef struct mca_rte_module {
     size_t size;
 
+    /* Returns NULL if this launcher started the process, or else why not. It only reads the environment. */
+    const char *(*query)(void);
+
     /* Contacts the launcher and fills in `job`, which starts as a job of one rank. It is called again if
      * MPI is reopened after disconnect; cards published earlier must still be found. */
     void (*connect)(mca_rte_job *job);
@@ -46,5 +49,12 @@ typedef struct mca_rte_module {
     void (*abort)(int status, const char *text);
 } mca_rte_module;
 
-/* The selected module, with every optional slot filled in. */
+/* The selected module, with host_of filled in. Its abort may be NULL. */
 extern mca_rte_module mca_rte;
+
+/* Tenon's mpiexec names its jobs with this prefix. */
+#define MCA_RTE_TENON_JOB_PREFIX "tenon-"
+bool mca_rte_launcher_is_tenon(const char *job_name);
+
+/* For modules: adds what Tenon's mpiexec tells its ranks outside any protocol. */
+void mca_rte_read_environment(mca_rte_job *job);

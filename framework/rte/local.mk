@@ -1,0 +1,6 @@
+nobase_pkginclude_HEADERS += \
+    framework/rte/pmix_client.h \
+    framework/rte/rte.h
+libtenon_la_SOURCES += \
+    framework/rte/rte.c \
+    framework/rte/select.h

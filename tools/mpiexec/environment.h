@@ -1,0 +1,19 @@
+/* The ranks' environment. */
+#pragma once
+
+#include "tools/mpiexec/job.h"
+
+/* Takes a copy of mpiexec's environment and applies the options to it. Call it before mpiexec sets variables
+ * for its own libraries. */
+void environment_open(void);
+
+/* The NAME=VALUE entries that the options add to the environment. */
+const word_list *environment_additions(void);
+
+/* Fills an empty list with what all ranks of a program get. */
+void environment_for_program(word_list *variables, const launch_job *job, const job_program *program);
+
+void environment_set_rank(word_list *variables, int rank);
+
+/* Puts `entry` at the front of a list of folders or files. */
+void environment_prepend(word_list *variables, const char *name, const char *entry);

@@ -1,0 +1,263 @@
+#include "tools/mpiexec/options.h"
+
+#include "base/memory.h"
+#include "base/message.h"
+#include "tools/mpiexec/stated_limits.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+launch_options options;
+
+/* The program whose options are being read. */
+static job_program current;
+
+/* An option stores its value, or sets its flag, or calls its function with its values. */
+typedef struct option_rule {
+    const char *names;  /* separated by blanks; the help shows the first two */
+    const char *values; /* their names in the help, one word each */
+    const char *help;
+    bool *flag;
+    const char **text;
+    void (*apply)(const char *option, char *const *values);
+} option_rule;
+
+static int read_number(const char *option, const char *word, int lowest, int highest)
+{
+    int number = 0;
+    if (!word_to_number(word, lowest, highest, &number))
+        tenon_fatal("%s takes a whole number from %d to %d, not \"%s\"", option, lowest, highest, word);
+    return number;
+}
+
+static void set_count(const char *option, char *const *values)
+{
+    current.count = read_number(option, values[0], 1, RANKS_PER_JOB_LIMIT);
+}
+
+static void set_ranks_per_host(const char *option, char *const *values)
+{
+    options.ranks_per_host = read_number(option, values[0], 1, RANKS_PER_HOST_LIMIT);
+}
+
+static void set_timeout(const char *option, char *const *values)
+{
+    options.timeout_seconds = read_number(option, values[0], 0, INT_MAX);
+}
+
+static void set_input(const char *option, char *const *values)
+{
+    if (strcmp(values[0], "all") == 0)
+        options.input_rank = INPUT_TO_ALL;
+    else if (strcmp(values[0], "none") == 0)
+        options.input_rank = INPUT_TO_NONE;
+    else if (!word_to_number(values[0], 0, RANKS_PER_JOB_LIMIT, &options.input_rank))
+        tenon_fatal("%s takes a rank, \"all\" or \"none\", not \"%s\"", option, values[0]);
+}
+
+static void set_named(word_list *list, const char *option, const char *name, const char *value)
+{
+    if (!*name || strchr(name, '='))
+        tenon_fatal("%s: \"%s\" is not a name; give the name and the value as two words", option, name);
+    variables_set(list, name, "%s", value);
+}
+
+static void set_parameter(const char *option, char *const *values)
+{
+    set_named(&options.parameters, option, values[0], values[1]);
+}
+
+static void set_job_variable(const char *option, char *const *values)
+{
+    set_named(&options.variables, option, values[0], values[1]);
+}
+
+static void set_program_variable(const char *option, char *const *values)
+{
+    set_named(&current.variables, option, values[0], values[1]);
+}
+
+/* As in Open MPI, -x before the first program is for all of them, and after a colon for that one. */
+static void export_variable(const char *option, char *const *values)
+{
+    word_list *list = options.program_count == 0 ? &options.variables : &current.variables;
+    const char *word = values[0];
+    if (!*word || *word == '=')
+        tenon_fatal("%s takes NAME or NAME=VALUE, not \"%s\"", option, word);
+    const char *inherited = getenv(word);
+    if (strchr(word, '='))
+        variables_set_all(list, (char *const[]){values[0], NULL});
+    else if (inherited)
+        variables_set(list, word, "%s", inherited);
+    else if (word[strlen(word) - 1] != '*')
+        tenon_message("%s %s: that variable is not set, so the ranks will not have it", option, word);
+}
+
+static void add_hosts(const char *option, char *const *values)
+{
+    int before = current.hosts.count;
+    words_add_split(&current.hosts, values[0], ", \t");
+    if (current.hosts.count == before)
+        tenon_fatal("%s names no host", option);
+}
+
+static void add_tune_files(const char *option, char *const *values)
+{
+    (void)option;
+    words_add_split(&options.tune_files, values[0], ",");
+}
+
+static void set_spawn_server(const char *option, char *const *values)
+{
+    options.spawn_server_descriptor = read_number(option, values[0], 3, INT_MAX);
+}
+
+static void show_version(const char *option, char *const *values)
+{
+    (void)option;
+    (void)values;
+    puts("mpiexec (Tenon) " PACKAGE_VERSION "\nThe command line is Open MPI compatible.");
+    exit(0);
+}
+
+static void show_help(const char *option, char *const *values);
+
+static const option_rule rules[] = {
+    {"n np c", "N", "start N ranks (default: one for each slot)", .apply = set_count},
+    {"N npernode ppn perhost", "N", "start N ranks on each host", .apply = set_ranks_per_host},
+    {"mca gmca", "NAME VALUE", "set a parameter", .apply = set_parameter},
+    {"tune", "FILES", "read parameters from files", .apply = add_tune_files},
+    {"x", "NAME[=VALUE]", "set an environment variable", .apply = export_variable},
+    {"genv", "NAME VALUE", "the same", .apply = set_job_variable},
+    {"env", "NAME VALUE", "the same, for one program", .apply = set_program_variable},
+    {"wdir wd", "FOLDER", "run the program there", .text = &current.directory},
+    {"path", "FOLDERS", "look there first for the program", .text = &current.search_path},
+    {"prefix", "FOLDER", "put its bin and lib on the ranks' paths", .text = &options.prefix},
+    {"abi", "openmpi|mpich", "preload Tenon in place of that MPI", .text = &options.abi},
+    {"H host hosts", "HOST[:N],...", "run on these hosts", .apply = add_hosts},
+    {"f hostfile machinefile", "FILE", "run on the hosts in a file", .text = &options.host_file},
+    {"launcher", "PROGRAM", "hand the job to this cluster launcher", .text = &options.launcher},
+    {"map-by", "OBJECT[:pe=N]", "spread ranks over objects; also ppr:N:OBJECT", .text = &options.map_by},
+    {"rank-by", "OBJECT", "number ranks in turn over objects", .text = &options.rank_by},
+    {"bind-to", "OBJECT|none", "bind each rank", .text = &options.bind_to},
+    {"cpu-set cpu-list", "LIST", "use only these cores", .text = &options.cpu_set},
+    {"rankfile rf", "FILE", "place each rank as a file says", .text = &options.rank_file},
+    {"use-hwthread-cpus", "", "count hardware threads, not cores", .flag = &options.use_hardware_threads},
+    {"nooversubscribe", "", "refuse more ranks than slots", .flag = &options.refuse_oversubscription},
+    {"oversubscribe allow-run-as-root", "", "accepted; both are the default", .flag = NULL},
+    {"stdin", "RANK|all|none", "who gets standard input (default: 0)", .apply = set_input},
+    {"tag-output", "", "start lines with [job,rank]<stream>:", .flag = &options.tag_output},
+    {"l prepend-rank", "", "start lines with [rank]", .flag = &options.label_output},
+    {"timestamp-output", "", "start lines with the time", .flag = &options.timestamp_output},
+    {"merge-stderr-to-stdout", "", "send errors to standard output", .flag = &options.merge_errors},
+    {"output-filename", "FOLDER", "also write each rank's output there", .text = &options.output_directory},
+    {"timeout", "SECONDS", "report and end a job that takes longer", .apply = set_timeout},
+    {"report-bindings", "", "show each rank's binding", .flag = &options.report_bindings},
+    {"display-map", "", "show where ranks run", .flag = &options.display_map},
+    {"explain", "", "show bindings, components, transports, parameters", .flag = &options.explain},
+    {"q quiet", "", "omit mpiexec's own notes", .flag = &options.quiet},
+    {"V version", "", "show the version", .apply = show_version},
+    {"h help", "", "show this text", .apply = show_help},
+    /* How a program that was started alone gets a launcher for MPI_Comm_spawn. */
+    {"serve-spawn", "DESCRIPTOR", NULL, .apply = set_spawn_server},
+};
+
+static void show_help(const char *option, char *const *values)
+{
+    (void)option;
+    (void)values;
+    puts("Usage: mpiexec [OPTION]... PROGRAM [ARGUMENT]... [: [OPTION]... PROGRAM [ARGUMENT]...]...\n"
+         "Starts an MPI job. Options take one dash or two.\n");
+    for (size_t i = 0; i < tenon_array_length(rules); i++) {
+        word_list names = {0};
+        words_add_split(&names, rules[i].names, " ");
+        char *usage = NULL;
+        for (int n = 0; n < names.count && n < 2; n++)
+            tenon_string_append(&usage, "%s%s%s", n ? ", " : "", names.items[n][1] ? "--" : "-",
+                                names.items[n]);
+        tenon_string_append(&usage, " %s", rules[i].values);
+        if (rules[i].help)
+            printf("  %-37s %s\n", usage, rules[i].help);
+        tenon_free(usage);
+        words_clear(&names);
+    }
+    puts("\nOBJECT is hwthread, core, l1cache, l2cache, l3cache, numa, package (or socket), slot or node.");
+    exit(0);
+}
+
+/* getopt returns this plus the index of the rule, clear of the characters that it uses for errors. */
+enum { FIRST_RULE = 256 };
+
+static struct option *describe_rules(word_list *names)
+{
+    struct option *table = NULL;
+    for (size_t i = 0; i < tenon_array_length(rules); i++) {
+        int first = names->count;
+        words_add_split(names, rules[i].names, " ");
+        table = tenon_resize(table, names->count + 1, sizeof *table);
+        for (int n = first; n < names->count; n++)
+            table[n] = (struct option){names->items[n], *rules[i].values ? required_argument : no_argument,
+                                       NULL, FIRST_RULE + (int)i};
+        table[names->count] = (struct option){0};
+    }
+    return table;
+}
+
+static void read_options(int count, char **words, const struct option *table)
+{
+    for (;;) {
+        const char *option = words[optind];
+        int code = getopt_long_only(count, words, "+:", table, NULL);
+        if (code == -1)
+            return;
+        if (code == ':')
+            tenon_fatal("%s needs a value; see mpiexec --help", option);
+        if (code < FIRST_RULE)
+            tenon_fatal("unknown option \"%s\"; see mpiexec --help", option);
+
+        const option_rule *rule = &rules[code - FIRST_RULE];
+        char *values[2] = {optarg, NULL};
+        if (strchr(rule->values, ' ')) {
+            if (optind == count)
+                tenon_fatal("%s needs two values: %s", option, rule->values);
+            values[1] = words[optind++];
+        }
+        if (rule->flag)
+            *rule->flag = true;
+        if (rule->text)
+            *rule->text = optarg;
+        if (rule->apply)
+            rule->apply(option, values);
+    }
+}
+
+static void read_program(int count, char **words)
+{
+    for (; optind < count && strcmp(words[optind], ":") != 0; optind++)
+        words_add(&current.arguments, words[optind]);
+    if (current.arguments.count == 0)
+        tenon_fatal("no program to run%s; see mpiexec --help", options.program_count ? " after \":\"" : "");
+    options.programs = tenon_resize(options.programs, options.program_count + 1, sizeof current);
+    options.programs[options.program_count++] = current;
+    current = (job_program){0};
+}
+
+void options_parse(int count, char **words)
+{
+    char *timeout = getenv("MPIEXEC_TIMEOUT");
+    if (timeout && *timeout)
+        set_timeout("MPIEXEC_TIMEOUT", &timeout);
+
+    word_list names = {0};
+    struct option *table = describe_rules(&names);
+    do {
+        read_options(count, words, table);
+        if (!options.spawn_server_descriptor)
+            read_program(count, words);
+    } while (optind++ < count);
+    tenon_free(table);
+    words_clear(&names);
+}
