@@ -1,0 +1,202 @@
+/* Packing and unpacking. Everything here is inlined into its two callers, once for each direction and each
+ * class of run length, so the inner loops hold nothing but loads and stores. */
+#include "core/datatype/private.h"
+#include "core/datatype/walker_private.h"
+
+#include <string.h>
+
+typedef enum direction { PACK, UNPACK } direction;
+
+/* Rows of several runs are copied a column at a time, in batches that stay in the first-level cache. */
+enum { BATCH_ROWS = 32 };
+
+enum { BOUNCE_BYTES = 8192 };
+
+/* Runs of one length, at `displacements` from `user` or else `stride` apart. */
+typedef struct column {
+    char *user;
+    const int64_t *displacements;
+    int64_t stride;
+    char *packed;
+    int64_t packed_stride;
+    int64_t rows;
+} column;
+
+/* Copies `size` bytes, between `width` and twice that, as two moves that may overlap. Width 0 is any size. */
+static TENON_ALWAYS_INLINE void move(direction way, char *user, char *packed, size_t size, size_t width)
+{
+    char *to = way == PACK ? packed : user;
+    const char *from = way == PACK ? user : packed;
+    if (width == 0) {
+        memcpy(to, from, size);
+        return;
+    }
+    memcpy(to, from, width);
+    if (!__builtin_constant_p(size) || size != width)
+        memcpy(to + size - width, from + size - width, width);
+}
+
+static TENON_ALWAYS_INLINE void move_run(direction way, char *user, char *packed, size_t size)
+{
+    if (size > 64)
+        move(way, user, packed, size, 0);
+    else if (size > 32)
+        move(way, user, packed, size, 32);
+    else if (size > 16)
+        move(way, user, packed, size, 16);
+    else if (size >= 8)
+        move(way, user, packed, size, 8);
+    else if (size >= 4)
+        move(way, user, packed, size, 4);
+    else if (size >= 2)
+        move(way, user, packed, size, 2);
+    else
+        move(way, user, packed, 1, 1);
+}
+
+static TENON_ALWAYS_INLINE void move_rows(direction way, column runs, size_t size, size_t width)
+{
+    if (runs.displacements) {
+#pragma GCC unroll 2
+        for (int64_t i = 0; i < runs.rows; i++)
+            move(way, tenon_address_add(runs.user, runs.displacements[i]),
+                 runs.packed + i * runs.packed_stride, size, width);
+    } else {
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < runs.rows; i++)
+            move(way, tenon_address_add(runs.user, i * runs.stride), runs.packed + i * runs.packed_stride,
+                 size, width);
+    }
+}
+
+static TENON_ALWAYS_INLINE void move_column(direction way, column runs, size_t size)
+{
+    if (size == 8)
+        move_rows(way, runs, 8, 8);
+    else if (size == 4)
+        move_rows(way, runs, 4, 4);
+    else if (size == 16)
+        move_rows(way, runs, 16, 16);
+    else if (size > 128)
+        move_rows(way, runs, size, 0);
+    else if (size > 64)
+        move_rows(way, runs, size, 64);
+    else if (size > 32)
+        move_rows(way, runs, size, 32);
+    else if (size > 16)
+        move_rows(way, runs, size, 16);
+    else if (size > 8)
+        move_rows(way, runs, size, 8);
+    else if (size > 4)
+        move_rows(way, runs, size, 4);
+    else if (size > 1)
+        move_rows(way, runs, size, 2);
+    else
+        move_rows(way, runs, 1, 1);
+}
+
+static TENON_ALWAYS_INLINE void move_uneven_runs(direction way, const tenon_piece *piece, char *user,
+                                                 char *packed)
+{
+    const int64_t *displacements = piece->table->displacements + piece->first_row;
+    const int64_t *starts = piece->table->starts + piece->first_row;
+    for (int64_t i = 0, rows = piece->rows; i < rows; i++) {
+        size_t size = (size_t)(starts[i + 1] - starts[i]);
+        move_run(way, tenon_address_add(user, displacements[i]), packed, size);
+        packed += size;
+    }
+}
+
+static TENON_ALWAYS_INLINE void move_table(direction way, const tenon_piece *piece, char *user, char *packed)
+{
+    const tenon_node *table = piece->table;
+    const tenon_node *row = table->child;
+    int64_t batch = row->starts ? BATCH_ROWS : piece->rows;
+    for (int64_t done = 0; done < piece->rows; done += batch) {
+        int64_t first = piece->first_row + done;
+        for (int64_t i = 0; i < row->count; i++) {
+            int64_t start = row->starts ? row->starts[i] : 0;
+            int64_t end = row->starts ? row->starts[i + 1] : row->size;
+            int64_t origin = tenon_displace(row->starts ? row->displacements[i] : 0, first, table->stride);
+            column runs = {
+                .user = tenon_address_add(user, origin),
+                .displacements = table->displacements ? table->displacements + first : NULL,
+                .stride = table->stride,
+                .packed = packed + done * row->size + start,
+                .packed_stride = row->size,
+                .rows = tenon_min(batch, piece->rows - done),
+            };
+            move_column(way, runs, (size_t)(end - start));
+        }
+    }
+}
+
+static TENON_ALWAYS_INLINE void move_stream(direction way, const tenon_type *type, const void *buffer,
+                                            int64_t offset, int64_t bytes, char *packed)
+{
+    tenon_layout stream = tenon_type_body_of(type)->stream[TENON_VIEW_BYTES];
+    tenon_walker_frame frames[stream.node->depth];
+    tenon_walker walker = tenon_walker_start(frames, stream, offset, bytes);
+    while (walker.remaining > 0) {
+        tenon_piece piece = tenon_walker_next(&walker);
+        char *user = tenon_address_add(buffer, piece.origin);
+        if (!piece.table)
+            move_run(way, user, packed, (size_t)piece.bytes);
+        else if (piece.table->child)
+            move_table(way, &piece, user, packed);
+        else
+            move_uneven_runs(way, &piece, user, packed);
+        packed += piece.bytes;
+    }
+}
+
+static TENON_NOINLINE void gather(const tenon_type *type, const void *buffer, int64_t offset, int64_t bytes,
+                                  void *packed)
+{
+    move_stream(PACK, type, buffer, offset, bytes, packed);
+}
+
+static TENON_NOINLINE void scatter(const tenon_type *type, void *buffer, int64_t offset, int64_t bytes,
+                                   const void *packed)
+{
+    move_stream(UNPACK, type, buffer, offset, bytes, (char *)packed);
+}
+
+void tenon_type_pack(const tenon_type *type, const void *buffer, int64_t offset, int64_t bytes, void *packed)
+{
+    if (!type->contiguous)
+        gather(type, buffer, offset, bytes, packed);
+    else if (bytes > 0)
+        memmove(packed, tenon_address_add(buffer, type->true_lb + offset), (size_t)bytes);
+}
+
+void tenon_type_unpack(const tenon_type *type, void *buffer, int64_t offset, int64_t bytes,
+                       const void *packed)
+{
+    if (!type->contiguous)
+        scatter(type, buffer, offset, bytes, packed);
+    else if (bytes > 0)
+        memmove(tenon_address_add(buffer, type->true_lb + offset), packed, (size_t)bytes);
+}
+
+static TENON_NOINLINE void copy_through_bounce(void *to, const tenon_type *to_type, const void *from,
+                                               const tenon_type *from_type, int64_t bytes)
+{
+    char bounce[BOUNCE_BYTES];
+    for (int64_t offset = 0; offset < bytes; offset += BOUNCE_BYTES) {
+        int64_t part = tenon_min(BOUNCE_BYTES, bytes - offset);
+        gather(from_type, from, offset, part, bounce);
+        scatter(to_type, to, offset, part, bounce);
+    }
+}
+
+void tenon_type_copy(void *to, const tenon_type *to_type, const void *from, const tenon_type *from_type,
+                     int64_t bytes)
+{
+    if (to_type->contiguous)
+        tenon_type_pack(from_type, from, 0, bytes, tenon_address_add(to, to_type->true_lb));
+    else if (from_type->contiguous)
+        scatter(to_type, to, 0, bytes, tenon_address_add(from, from_type->true_lb));
+    else
+        copy_through_bounce(to, to_type, from, from_type, bytes);
+}

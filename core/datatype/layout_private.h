@@ -1,0 +1,80 @@
+/* Layouts: the normalised form of a type map.
+ *
+ * A layout is a graph of immutable nodes. They are shared by reference count, not copied into one array, so
+ * a constructor costs what its own arguments do however large the old type is. Nodes carry cumulative sizes,
+ * so any offset of the stream is found by one descent. */
+#pragma once
+
+#include "core/datatype/datatype.h"
+
+typedef enum tenon_node_kind {
+    TENON_NODE_RUN,     /* adjacent bytes */
+    TENON_NODE_RUNS,    /* runs of unlike lengths: displacements, starts */
+    TENON_NODE_STRIDED, /* one child at regular distances: child, stride */
+    TENON_NODE_INDEXED, /* one child at irregular distances: child, displacements */
+    TENON_NODE_STRUCT,  /* unlike children: children, displacements, starts */
+} tenon_node_kind;
+
+typedef struct tenon_node {
+    tenon_node_kind kind;
+    int depth;     /* 1 without children */
+    bool is_table; /* has rows that one loop can copy: each is a run, or the same few runs */
+    int64_t size;  /* never 0 */
+    int64_t count; /* of rows, which are children or runs */
+    int64_t stride;
+    struct tenon_node *child;
+    struct tenon_node **children;
+    int64_t *displacements;
+    int64_t *starts;         /* count + 1 offsets in the node's stream */
+    const tenon_type *basic; /* of every run below, or NULL if they differ */
+    int64_t runs;
+    int64_t basics; /* how many values of basic types it holds */
+    int64_t references;
+    int64_t mark; /* 0, except while the node is being serialised */
+} tenon_node;
+
+/* A node somewhere. A null node is the empty type map. */
+typedef struct tenon_layout {
+    tenon_node *node;
+    int64_t displacement;
+} tenon_layout;
+
+/* Allocates a node with the arrays of its kind. Fill those, `basic` for runs, and the size of a single run;
+ * tenon_node_seal works out the rest. The node owns a reference to each child. */
+tenon_node *tenon_node_new(tenon_node_kind kind, int64_t count);
+tenon_node *tenon_node_seal(tenon_node *node);
+
+/* Every function that returns a layout gives the caller a reference, and none takes one from it. */
+tenon_layout tenon_layout_retain(tenon_layout layout);
+void tenon_layout_release(tenon_layout layout);
+tenon_layout tenon_layout_run(const tenon_type *basic, int64_t bytes);
+tenon_layout tenon_layout_repeat(tenon_layout child, int64_t count, int64_t stride);
+
+/* Gathers blocks into one layout. Start with zeros, apart from `merge_as`. */
+typedef struct tenon_layout_list {
+    const tenon_type *merge_as; /* if set, all runs count as this type, so unlike neighbours merge */
+    struct tenon_layout_block *blocks;
+    int64_t count;
+    int64_t capacity;
+} tenon_layout_list;
+
+void tenon_layout_list_add(tenon_layout_list *list, tenon_layout child, int64_t count, int64_t stride,
+                           int64_t displacement);
+tenon_layout tenon_layout_list_finish(tenon_layout_list *list);
+
+/* Displacements wrap like addresses: a partial sum may leave the range that the whole stays in. */
+static inline int64_t tenon_displace(int64_t origin, int64_t count, int64_t stride)
+{
+    return (int64_t)((uint64_t)origin + (uint64_t)count * (uint64_t)stride);
+}
+
+static inline int64_t tenon_node_row_origin(const tenon_node *node, int64_t origin, int64_t row)
+{
+    return node->displacements ? tenon_displace(origin, 1, node->displacements[row])
+                               : tenon_displace(origin, row, node->stride);
+}
+
+static inline int64_t tenon_node_row_start(const tenon_node *node, int64_t row)
+{
+    return node->starts ? node->starts[row] : row * node->child->size;
+}

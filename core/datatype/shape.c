@@ -1,0 +1,126 @@
+#include "core/datatype/private.h"
+
+#include "framework/constants.h"
+
+static const tenon_sequence_hash EMPTY_SEQUENCE = {0, 1};
+
+tenon_sequence_hash tenon_sequence_hash_of(int symbol)
+{
+    /* The value is odd, so repeating it loses as few low bits as possible. */
+    return (tenon_sequence_hash){(2 * (uint64_t)symbol + 1) * 0xff51afd7ed558ccdU, 0x9e3779b97f4a7c15U};
+}
+
+static tenon_sequence_hash concatenate(tenon_sequence_hash first, tenon_sequence_hash second)
+{
+    return (tenon_sequence_hash){first.value * second.scale + second.value, first.scale * second.scale};
+}
+
+static tenon_sequence_hash append_copies(tenon_sequence_hash hash, tenon_sequence_hash added, int64_t count)
+{
+    for (; count > 0; count /= 2) {
+        if (count % 2)
+            hash = concatenate(hash, added);
+        added = concatenate(added, added);
+    }
+    return hash;
+}
+
+uint64_t tenon_type_signature(const tenon_type *type, int64_t count)
+{
+    const tenon_shape *shape = &tenon_type_body_of(type)->shape;
+    if (shape->holds_packed && count > 0)
+        return TENON_SIGNATURE_ANY;
+    uint64_t hash = append_copies(EMPTY_SEQUENCE, shape->signature, count).value;
+    return hash == TENON_SIGNATURE_ANY ? 1 : hash;
+}
+
+tenon_shape_list tenon_shape_list_start(bool mixed)
+{
+    return (tenon_shape_list){
+        .sum = {.alignment = 1, .signature = EMPTY_SEQUENCE},
+        .layouts[TENON_VIEW_BYTES].merge_as = tenon_type_predefined(TENON_BYTE),
+        .views = mixed ? TENON_VIEWS : 1,
+    };
+}
+
+/* Widens `bounds` to take in copies of `added` at displacements from `lowest` to `highest`. */
+static void widen(tenon_shape *sum, tenon_bounds *bounds, tenon_bounds added, int64_t lowest, int64_t highest)
+{
+    if (!added.exist)
+        return;
+    int64_t low = tenon_shape_add(sum, added.low, lowest);
+    int64_t high = tenon_shape_add(sum, added.high, highest);
+    bounds->low = bounds->exist ? tenon_min(bounds->low, low) : low;
+    bounds->high = bounds->exist ? tenon_max(bounds->high, high) : high;
+    bounds->exist = true;
+}
+
+void tenon_shape_list_add(tenon_shape_list *list, const tenon_shape *old, int64_t count, int64_t stride,
+                          int64_t displacement)
+{
+    tenon_shape *sum = &list->sum;
+    if (count == 0)
+        return;
+    sum->overflowed |= old->overflowed;
+
+    int64_t last = tenon_shape_add(sum, displacement, tenon_shape_multiply(sum, count - 1, stride));
+    int64_t lowest = tenon_min(displacement, last);
+    int64_t highest = tenon_max(displacement, last);
+    widen(sum, &sum->markers, old->markers, lowest, highest);
+    if (old->size == 0)
+        return;
+    widen(sum, &sum->data, old->data, lowest, highest);
+
+    sum->element = sum->size == 0 || sum->element == old->element ? old->element : NULL;
+    sum->size = tenon_shape_add(sum, sum->size, tenon_shape_multiply(sum, count, old->size));
+    sum->external32_size =
+        tenon_shape_add(sum, sum->external32_size, tenon_shape_multiply(sum, count, old->external32_size));
+    sum->alignment = tenon_max(sum->alignment, old->alignment);
+    sum->signature = append_copies(sum->signature, old->signature, count);
+    sum->holds_packed |= old->holds_packed;
+    for (int view = 0; view < list->views && !sum->overflowed; view++)
+        tenon_layout_list_add(&list->layouts[view], old->layout[view], count, stride, displacement);
+}
+
+tenon_shape tenon_shape_list_finish(tenon_shape_list *list)
+{
+    tenon_layout *layout = list->sum.layout;
+    for (int view = 0; view < list->views; view++)
+        layout[view] = tenon_layout_list_finish(&list->layouts[view]);
+
+    const tenon_node *typed = layout[TENON_VIEW_TYPED].node;
+    if (list->views == 1 || (typed && typed->basic)) {
+        tenon_layout_release(layout[TENON_VIEW_BYTES]);
+        layout[TENON_VIEW_BYTES] = tenon_layout_retain(layout[TENON_VIEW_TYPED]);
+    }
+    return list->sum;
+}
+
+void tenon_shape_repeat(tenon_shape *shape, int64_t count, int64_t stride, int64_t displacement)
+{
+    if (count == 1 && displacement == 0)
+        return;
+    tenon_shape_list list = tenon_shape_list_start(tenon_shape_is_mixed(shape));
+    tenon_shape_list_add(&list, shape, count, stride, displacement);
+    tenon_shape_release(shape);
+    *shape = tenon_shape_list_finish(&list);
+}
+
+void tenon_shape_resize(tenon_shape *shape, int64_t lb, int64_t extent)
+{
+    int64_t ub = tenon_shape_add(shape, lb, extent);
+    shape->markers = (tenon_bounds){true, lb, ub};
+}
+
+tenon_shape tenon_shape_copy(const tenon_shape *shape)
+{
+    for (int view = 0; view < TENON_VIEWS; view++)
+        tenon_layout_retain(shape->layout[view]);
+    return *shape;
+}
+
+void tenon_shape_release(const tenon_shape *shape)
+{
+    for (int view = 0; view < TENON_VIEWS; view++)
+        tenon_layout_release(shape->layout[view]);
+}
