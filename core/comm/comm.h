@@ -13,6 +13,15 @@ typedef struct tenon_comm tenon_comm;
  * traffic has completed and the barrier. */
 typedef int tenon_disconnect_function(tenon_comm *comm);
 
+/* Context ids that the members of a communicator have set aside together, each a run of its own. */
+typedef struct tenon_context_block {
+    uint64_t first;
+    uint64_t count;
+    /* How far from ours each member's run starts, in the local and in the remote group. NULL if all are 0. */
+    struct tenon_context_table *local;
+    struct tenon_context_table *remote;
+} tenon_context_block;
+
 struct tenon_comm {
     tenon_object object;
     int rank;
@@ -22,18 +31,17 @@ struct tenon_comm {
     uint64_t context;   /* the id on which this process receives */
     /* For each rank of `peers`, its id minus ours, so that duplicates can share it. NULL if all are 0. */
     const int64_t *peer_contexts;
-    struct tenon_comm_coll *coll;    /* core/coll's state; NULL until the first collective */
-    struct mca_bsend_buffer *buffer; /* attached with MPI_Comm_attach_buffer, or NULL */
+    struct mca_coll_team *coll;      /* core/coll's state; NULL until the first collective */
+    struct tenon_buffer *buffer;     /* attached with MPI_Comm_attach_buffer, or NULL */
     tenon_session *session;          /* NULL in the world model */
     tenon_errhandler *errhandler;    /* holds a reference */
     tenon_comm *local;               /* an intracommunicator over `group`; NULL unless this is an inter- */
     struct tenon_topology *topology; /* see core/topology/topology.h; NULL if there is none */
 
     /* The rest is private to the core. */
-    tenon_disconnect_function *disconnect; /* inherited by derived communicators */
-    struct tenon_context_table *context_table;
-    uint32_t spare_context; /* ids from context + spare_context up to context + context_span are unused */
-    uint32_t context_span;
+    tenon_disconnect_function *disconnect;     /* inherited by derived communicators */
+    struct tenon_context_table *context_table; /* holds `peer_contexts` */
+    tenon_context_block spare;                 /* ids for derived communicators */
     tenon_attributes attributes;
     tenon_info *hints;
     char *name;
@@ -53,6 +61,9 @@ static inline bool tenon_comm_is_inter(const tenon_comm *comm)
 /* NULL outside MPI_Init and MPI_Finalize. */
 extern tenon_comm *tenon_comm_world;
 extern tenon_comm *tenon_comm_self;
+
+/* Frees what the program left, at the last close of the runtime. */
+void tenon_comm_close(void);
 
 /* A duplicate for the library's own traffic, such as a file's or a window's: no handle, attributes, hints or
  * topology. Collective, but usually without communication. End it with tenon_object_release. */

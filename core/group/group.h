@@ -15,9 +15,8 @@ typedef struct tenon_group {
     int *members;
 
     /* The rest is private to the core. */
-    int *ranks_by_peer; /* sorts `members`; made by the first search */
-    int handle_users;   /* how often the program was given the handle and has not freed it */
-    tenon_session *session;
+    int *ranks_by_peer;     /* sorts `members`; made by the first search */
+    tenon_session *session; /* holds a reference; NULL in the world model */
 } tenon_group;
 
 static inline int tenon_group_peer(const tenon_group *group, int rank)
@@ -34,6 +33,9 @@ tenon_group *tenon_group_from_peers(tenon_session *session, int size, int *peers
 
 /* Gives the group to the program, which ends its use with tenon_group_free. Adds a reference. */
 tenon_group *tenon_group_publish(tenon_group *group);
+
+/* Whether every member of `part` is in `whole`. */
+bool tenon_group_contains(tenon_group *whole, const tenon_group *part);
 
 void tenon_group_open(void);
 void tenon_group_close(void);

@@ -38,8 +38,13 @@ void tenon_hints_update(tenon_info **kept, const tenon_hint *known, const tenon_
 /* A new info, with a handle, that has the initial values overlaid with those kept. */
 tenon_info *tenon_hints_report(const tenon_info *kept, const tenon_hint *known);
 
+/* Copies as much of `text` as fits in *room bytes, terminated, and sets *room to what all of it needs. */
+void tenon_string_give(const char *text, int *room, char *to);
+
+/* What the library reports as mpi_memory_alloc_kinds. */
+#define TENON_MEMORY_KINDS "mpi,system"
+
 int tenon_info_create(tenon_info **info);
-int tenon_info_create_env(int argc, char **argv, tenon_info **info);
 int tenon_info_dup(tenon_info *info, tenon_info **copy);
 int tenon_info_free(tenon_info **info);
 int tenon_info_set(tenon_info *info, const char *key, const char *value);

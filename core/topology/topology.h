@@ -40,8 +40,8 @@ int tenon_topo_test(tenon_comm *comm, int *kind);
 int tenon_dims_create(int node_count, int dimension_count, int *sizes);
 
 int tenon_cart_create(tenon_comm *comm, int dimension_count, const int *sizes, const int *periodic,
-                      int reorder, tenon_comm **cart);
-int tenon_cart_map(tenon_comm *comm, int dimension_count, const int *sizes, const int *periodic, int *rank);
+                      tenon_comm **cart);
+int tenon_cart_map(tenon_comm *comm, int dimension_count, const int *sizes, int *rank);
 int tenon_cart_sub(tenon_comm *comm, const int *remain, tenon_comm **part);
 int tenon_cartdim_get(tenon_comm *comm, int *dimension_count);
 int tenon_cart_get(tenon_comm *comm, int room, int *sizes, int *periodic, int *coordinates);
@@ -49,7 +49,7 @@ int tenon_cart_rank(tenon_comm *comm, const int *coordinates, int *rank);
 int tenon_cart_coords(tenon_comm *comm, int rank, int room, int *coordinates);
 int tenon_cart_shift(tenon_comm *comm, int dimension, int distance, int *source, int *destination);
 
-int tenon_graph_create(tenon_comm *comm, int node_count, const int *edge_ends, const int *edges, int reorder,
+int tenon_graph_create(tenon_comm *comm, int node_count, const int *edge_ends, const int *edges,
                        tenon_comm **graph);
 int tenon_graph_map(tenon_comm *comm, int node_count, const int *edge_ends, const int *edges, int *rank);
 int tenon_graphdims_get(tenon_comm *comm, int *node_count, int *edge_count);
@@ -59,12 +59,12 @@ int tenon_graph_neighbors(tenon_comm *comm, int rank, int room, int *neighbors);
 
 /* A weight array may be TENON_UNWEIGHTED or TENON_WEIGHTS_EMPTY. */
 int tenon_dist_graph_create(tenon_comm *comm, int count, const int *sources, const int *degrees,
-                            const int *destinations, const int *weights, tenon_info *info, int reorder,
+                            const int *destinations, const int *weights, tenon_info *info,
                             tenon_comm **graph);
 int tenon_dist_graph_create_adjacent(tenon_comm *comm, int source_count, const int *sources,
                                      const int *source_weights, int destination_count,
                                      const int *destinations, const int *destination_weights,
-                                     tenon_info *info, int reorder, tenon_comm **graph);
+                                     tenon_info *info, tenon_comm **graph);
 int tenon_dist_graph_neighbors_count(tenon_comm *comm, int *source_count, int *destination_count,
                                      int *weighted);
 int tenon_dist_graph_neighbors(tenon_comm *comm, int source_room, int *sources, int *source_weights,

@@ -1,1 +1,0 @@
-nobase_pkginclude_HEADERS += core/attribute/attribute.h

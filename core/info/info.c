@@ -1,0 +1,230 @@
+#include "core/info/info.h"
+
+#include "base/memory.h"
+#include "core/error/error.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static void destroy(tenon_object *object)
+{
+    tenon_info *info = (tenon_info *)object;
+    for (int i = 0; i < info->count; i++) {
+        tenon_free(info->entries[i].key);
+        tenon_free(info->entries[i].value);
+    }
+    tenon_free(info->entries);
+    tenon_free(info);
+}
+
+static tenon_info_entry *find(const tenon_info *info, const char *key)
+{
+    for (int i = 0; info && i < info->count; i++) {
+        if (strcmp(info->entries[i].key, key) == 0)
+            return &info->entries[i];
+    }
+    return NULL;
+}
+
+static void append(tenon_info *info, const char *key, const char *value)
+{
+    /* The array doubles whenever the count is a power of two. */
+    if ((info->count & (info->count - 1)) == 0)
+        info->entries = tenon_resize(info->entries, tenon_max(2 * info->count, 1), sizeof *info->entries);
+    info->entries[info->count++] = (tenon_info_entry){tenon_string_copy(key), tenon_string_copy(value)};
+}
+
+const char *tenon_info_lookup(const tenon_info *info, const char *key)
+{
+    const tenon_info_entry *entry = find(info, key);
+    return entry ? entry->value : NULL;
+}
+
+static bool is_word(const char *text, const char *word)
+{
+    text += strspn(text, " \t");
+    size_t length = strlen(word);
+    return strncmp(text, word, length) == 0 && text[length + strspn(text + length, " \t")] == '\0';
+}
+
+static bool is_boolean(const char *text)
+{
+    return text && (is_word(text, "true") || is_word(text, "false"));
+}
+
+bool tenon_info_lookup_bool(const tenon_info *info, const char *key, bool otherwise)
+{
+    const char *value = tenon_info_lookup(info, key);
+    return is_boolean(value) ? is_word(value, "true") : otherwise;
+}
+
+tenon_info *tenon_info_copy(const tenon_info *info)
+{
+    tenon_info *copy = tenon_alloc(sizeof *copy);
+    *copy = (tenon_info){0};
+    tenon_object_init(&copy->object, TENON_KIND_INFO, destroy);
+    for (int i = 0; info && i < info->count; i++)
+        append(copy, info->entries[i].key, info->entries[i].value);
+    return copy;
+}
+
+void tenon_info_put(tenon_info *info, const char *key, const char *value)
+{
+    tenon_info_entry *entry = find(info, key);
+    if (!entry) {
+        append(info, key, value);
+        return;
+    }
+    char *copy = tenon_string_copy(value);
+    tenon_free(entry->value);
+    entry->value = copy;
+}
+
+void tenon_info_put_number(tenon_info *info, const char *key, int64_t value)
+{
+    char text[24];
+    snprintf(text, sizeof text, "%" PRId64, value);
+    tenon_info_put(info, key, text);
+}
+
+void tenon_hints_update(tenon_info **kept, const tenon_hint *known, const tenon_info *given)
+{
+    for (const tenon_hint *hint = known; given && hint->key; hint++) {
+        const char *value = tenon_info_lookup(given, hint->key);
+        if (!value || (is_boolean(hint->initial) && !is_boolean(value)))
+            continue;
+        /* Which kinds of memory work is the library's to say. */
+        if (strcmp(hint->key, "mpi_memory_alloc_kinds") == 0)
+            continue;
+        if (!*kept)
+            *kept = tenon_info_copy(NULL);
+        tenon_info_put(*kept, hint->key, value);
+    }
+}
+
+tenon_info *tenon_hints_report(const tenon_info *kept, const tenon_hint *known)
+{
+    tenon_info *info = tenon_info_copy(kept);
+    for (const tenon_hint *hint = known; hint->key; hint++) {
+        if (hint->initial && !find(info, hint->key))
+            append(info, hint->key, hint->initial);
+    }
+    tenon_handle_open(&info->object);
+    return info;
+}
+
+int tenon_info_dup(tenon_info *info, tenon_info **copy)
+{
+    *copy = tenon_info_copy(info);
+    tenon_handle_open(&(*copy)->object);
+    return TENON_SUCCESS;
+}
+
+int tenon_info_create(tenon_info **info)
+{
+    return tenon_info_dup(NULL, info);
+}
+
+int tenon_info_free(tenon_info **info)
+{
+    if (tenon_object_is_predefined(&(*info)->object))
+        return tenon_error(TENON_ERR_INFO, "MPI_INFO_ENV cannot be freed");
+    tenon_handle_close(&(*info)->object);
+    *info = NULL;
+    return TENON_SUCCESS;
+}
+
+static int check_key(const char *key)
+{
+    size_t length = strnlen(key, TENON_MAX_INFO_KEY);
+    if (length == 0)
+        return tenon_error(TENON_ERR_INFO_KEY, "the key is empty");
+    if (length == TENON_MAX_INFO_KEY)
+        return tenon_error(TENON_ERR_INFO_KEY, "the key is longer than %d characters",
+                           TENON_MAX_INFO_KEY - 1);
+    return TENON_SUCCESS;
+}
+
+int tenon_info_set(tenon_info *info, const char *key, const char *value)
+{
+    int error = check_key(key);
+    if (error)
+        return error;
+    if (strnlen(value, TENON_MAX_INFO_VAL + 1) > TENON_MAX_INFO_VAL)
+        return tenon_error(TENON_ERR_INFO_VALUE, "the value of \"%s\" is longer than %d characters", key,
+                           TENON_MAX_INFO_VAL);
+    tenon_info_put(info, key, value);
+    return TENON_SUCCESS;
+}
+
+int tenon_info_delete(tenon_info *info, const char *key)
+{
+    tenon_info_entry *entry = find(info, key);
+    if (!entry) {
+        int error = check_key(key);
+        return error ? error : tenon_error(TENON_ERR_INFO_NOKEY, "the key \"%s\" is not set", key);
+    }
+    tenon_free(entry->key);
+    tenon_free(entry->value);
+    info->count--;
+    memmove(entry, entry + 1, (info->entries + info->count - entry) * sizeof *entry);
+    return TENON_SUCCESS;
+}
+
+void tenon_string_give(const char *text, int *room, char *to)
+{
+    size_t length = strlen(text);
+    if (*room > 0) {
+        size_t given = tenon_min((int64_t)length, *room - 1);
+        memcpy(to, text, given);
+        to[given] = '\0';
+    }
+    *room = (int)length + 1;
+}
+
+int tenon_info_get_string(tenon_info *info, const char *key, int *room, char *value, int *found)
+{
+    if (*room < 0)
+        return tenon_error(TENON_ERR_ARG, "the length of the buffer is %d", *room);
+    if (*room > 0 && !value)
+        return tenon_error(TENON_ERR_ARG, "the buffer is a null pointer");
+    const tenon_info_entry *entry = find(info, key);
+    *found = entry != NULL;
+    if (!entry)
+        return check_key(key);
+    tenon_string_give(entry->value, room, value);
+    return TENON_SUCCESS;
+}
+
+int tenon_info_get(tenon_info *info, const char *key, int longest, char *value, int *found)
+{
+    if (longest < 0)
+        return tenon_error(TENON_ERR_ARG, "the length of the buffer is %d", longest);
+    int room = (int)tenon_min((int64_t)longest + 1, INT32_MAX);
+    return tenon_info_get_string(info, key, &room, value, found);
+}
+
+int tenon_info_get_valuelen(tenon_info *info, const char *key, int *length, int *found)
+{
+    int room = 0;
+    int error = tenon_info_get_string(info, key, &room, NULL, found);
+    if (!error && *found)
+        *length = room - 1;
+    return error;
+}
+
+int tenon_info_get_nkeys(tenon_info *info, int *count)
+{
+    *count = info->count;
+    return TENON_SUCCESS;
+}
+
+int tenon_info_get_nthkey(tenon_info *info, int index, char *key)
+{
+    if (index < 0 || index >= info->count)
+        return tenon_error(TENON_ERR_ARG, "there is no key number %d among %d", index, info->count);
+    int room = TENON_MAX_INFO_KEY;
+    tenon_string_give(info->entries[index].key, &room, key);
+    return TENON_SUCCESS;
+}

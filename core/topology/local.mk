@@ -1,1 +1,0 @@
-nobase_pkginclude_HEADERS += core/topology/topology.h
