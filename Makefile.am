@@ -7,6 +7,8 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prot
 
 bin_PROGRAMS =
 bin_SCRIPTS =
+noinst_LTLIBRARIES =
+nodist_include_HEADERS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = autogen.sh

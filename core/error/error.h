@@ -31,8 +31,10 @@ tenon_errhandler *tenon_errhandler_predefined(int handle);
 tenon_errhandler *tenon_errhandler_retain(tenon_errhandler *errhandler);
 void tenon_errhandler_release(tenon_errhandler *errhandler);
 
+/* Fails unless the handler can serve this kind of object. */
+int tenon_errhandler_check(const tenon_errhandler *errhandler, tenon_kind kind);
+
 /* The handler of MPI_FILE_NULL, which new files inherit. */
 tenon_errhandler *tenon_errhandler_for_new_files(void);
 
-void tenon_error_open(void);
 void tenon_error_close(void);

@@ -1,0 +1,92 @@
+/* The C procedures and variables that no row of the table can describe, and helpers of those that it can. */
+#include "bindings/c/entry.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Fortran compilers align common blocks for their widest vectors. */
+#define DEFINE_COMMON_BLOCK(name, integers) _Alignas(64) int name[integers];
+ABI_COMMON_BLOCKS(DEFINE_COMMON_BLOCK)
+
+EXPORTED MPI_Fint *MPI_F_STATUS_IGNORE = FORTRAN_STATUS_IGNORE;
+EXPORTED MPI_Fint *MPI_F_STATUSES_IGNORE = FORTRAN_STATUSES_IGNORE;
+EXPORTED MPI_F08_status *MPI_F08_STATUS_IGNORE = (MPI_F08_status *)FORTRAN_STATUS_IGNORE;
+EXPORTED MPI_F08_status *MPI_F08_STATUSES_IGNORE = (MPI_F08_status *)FORTRAN_STATUSES_IGNORE;
+
+int raise_to_c(int code, tenon_kind kind, uintptr_t handle)
+{
+    return errorcode_to_c(tenon_error_raise_and_leave(code, kind, handle));
+}
+
+void string_to_c(char *to, size_t room, const char *text)
+{
+    snprintf(to, room, "%s", text);
+}
+
+tenon_object *bound_object(const void *handle)
+{
+    if (!handle)
+        return NULL;
+    const struct {
+        tenon_kind kind;
+        uintptr_t handle;
+    } readings[] = {
+        {TENON_KIND_COMM, comm_from_c(*(const MPI_Comm *)handle)},
+        {TENON_KIND_ERRHANDLER, errhandler_from_c(*(const MPI_Errhandler *)handle)},
+        {TENON_KIND_FILE, (uint32_t)comm_from_c(*(const MPI_Comm *)handle)},
+        {TENON_KIND_GROUP, group_from_c(*(const MPI_Group *)handle)},
+        {TENON_KIND_INFO, info_from_c(*(const MPI_Info *)handle)},
+        {TENON_KIND_MESSAGE, message_from_c(*(const MPI_Message *)handle)},
+        {TENON_KIND_OP, op_from_c(*(const MPI_Op *)handle)},
+        {TENON_KIND_REQUEST, request_from_c(*(const MPI_Request *)handle)},
+        {TENON_KIND_SESSION, session_from_c(*(const MPI_Session *)handle)},
+        {TENON_KIND_TYPE, type_from_c(*(const MPI_Datatype *)handle)},
+        {TENON_KIND_WIN, win_from_c(*(const MPI_Win *)handle)},
+    };
+    tenon_object *object = NULL;
+    for (size_t i = 0; !object && i < tenon_array_length(readings); i++)
+        object = tenon_handle_find(readings[i].handle, readings[i].kind);
+    return object;
+}
+
+/* Only a profiler gives this call a meaning. */
+static int pcontrol(int level, ...)
+{
+    (void)level;
+    return MPI_SUCCESS;
+}
+ALIAS(pcontrol, PMPI_Pcontrol);
+WEAK_ALIAS(pcontrol, MPI_Pcontrol);
+
+static bool is_ignored(const void *status)
+{
+    return !status || status == MPI_STATUS_IGNORE || status == FORTRAN_STATUS_IGNORE ||
+           status == FORTRAN_STATUSES_IGNORE;
+}
+
+/* In every ABI a status has the same layout in C and in Fortran. */
+static int copy_status(const char *procedure, const void *from, void *to)
+{
+    if (!is_ignored(from) && !is_ignored(to)) {
+        memmove(to, from, sizeof(MPI_Status));
+        return MPI_SUCCESS;
+    }
+    tenon_call_enter(procedure);
+    int code = tenon_error(TENON_ERR_ARG, "a null or ignored status cannot be converted");
+    return raise_to_c(code, TENON_KIND_COMM, TENON_COMM_NULL);
+}
+
+#define STATUS_CONVERSION(name)                                                                              \
+    static int name(const void *from, void *to)                                                              \
+    {                                                                                                        \
+        return copy_status("MPI_" #name, from, to);                                                          \
+    }                                                                                                        \
+    ALIAS(name, PMPI_##name);                                                                                \
+    WEAK_ALIAS(name, MPI_##name)
+
+STATUS_CONVERSION(Status_c2f);
+STATUS_CONVERSION(Status_f2c);
+STATUS_CONVERSION(Status_c2f08);
+STATUS_CONVERSION(Status_f082c);
+STATUS_CONVERSION(Status_f2f08);
+STATUS_CONVERSION(Status_f082f);

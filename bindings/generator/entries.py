@@ -1,0 +1,153 @@
+"""Writes the entry points: the functions that applications call."""
+
+import textwrap
+
+from arguments import Arguments
+from forms import Form, c_forms, f08_forms, signature
+from kinds import HANDLES
+from table import Area, Procedure
+
+HANDLER_OWNERS = ("comm", "win", "file", "session")
+
+
+def call(procedure: Procedure, arguments: Arguments) -> str:
+    special = {"_": "&(int64_t){0}", "LARGE": str(arguments.form.large).lower(), "FORM": arguments.attribute_form}
+    absent = {p.name: "0" for p in procedure.parameters}
+    values = absent | special | arguments.passed
+    return f"{procedure.function}({', '.join(values.get(word, word) for word in procedure.arguments)})"
+
+
+def error_target(procedure: Procedure, arguments: Arguments) -> str:
+    """The kind and handle of the object whose handler takes the errors."""
+    if procedure.is_tool:
+        return "TENON_KIND_NONE, 0"
+    if procedure.name in ("File_open", "File_delete"):
+        return "TENON_KIND_FILE, TENON_FILE_NULL"
+    inputs = [p for p in procedure.parameters if p.reads and not p.is_array]
+    owner = next((p for p in inputs if p.kind.name in HANDLER_OWNERS), None)
+    made = procedure.find(*HANDLER_OWNERS)
+    if not owner and made:
+        owner = next((p for p in inputs if p.kind.name == "errhandler"), None)
+    if not owner:
+        return "TENON_KIND_COMM, TENON_COMM_NULL"
+    handle = arguments.to_core(owner, arguments.value(owner))
+    if owner.writes and not arguments.form.fortran:
+        handle = f"{owner.name} ? {handle} : 0"
+    return f"TENON_KIND_{owner.kind.name.upper()}, {handle}"
+
+
+def needs_open_check(procedure: Procedure) -> bool:
+    """Most handles exist only while the library is open, so finding one is check enough."""
+    lasting = ("info", "errhandler", "file")
+    found = any(p.reads and p.kind.family == "handle" and p.kind.name not in lasting for p in procedure.parameters)
+    return not found and "anytime" not in procedure.flags
+
+
+def block(head: str, statements: list[str]) -> list[str]:
+    return [head + " {", *("    " + statement for statement in statements), "}"] if statements else []
+
+
+def body(procedure: Procedure, form: Form) -> list[str]:
+    arguments = Arguments(procedure, form)
+    unused = [f"(void){p.name}_;" for p in procedure.parameters if "unused" in p.modifiers]
+    if form.fortran and procedure.find("detached"):
+        unused.append("(void)buffer_addr;")
+    if procedure.returns:
+        return [*arguments.scalars, f"return {call(procedure, arguments)};"]
+
+    invocation = call(procedure, arguments)
+    release = ["scratch_release(&scratch);"] if arguments.uses_scratch else []
+    failure = f"raise_to_{form.language}(code, {error_target(procedure, arguments)})"
+    before = [
+        *(["FAIL_IF(!tenon_runtime_is_open(), fail_closed());"] if needs_open_check(procedure) else []),
+        *arguments.scalars,
+        *block("if (tenon_likely(tenon_check_arguments))", arguments.checks),
+        *arguments.arrays,
+    ]
+    return [
+        "int code;",
+        *(["scratch_space scratch;", "scratch_init(&scratch);"] if arguments.uses_scratch else []),
+        f'tenon_call_enter("MPI_{procedure.name}{"_c" if form.large and not form.fortran else ""}");',
+        *before,
+        *unused,
+        f"code = {invocation};",
+        *arguments.afterwards,
+        "if (tenon_unlikely(code)) goto fail;",
+        *arguments.on_success,
+        *release,
+        "tenon_call_leave();",
+        *(["report(ierror, MPI_SUCCESS);", "return;"] if form.fortran else ["return MPI_SUCCESS;"]),
+        "fail:",
+        *release,
+        f"report(ierror, {failure});" if form.fortran else f"return {failure};",
+    ]
+
+
+def function(procedure: Procedure, form: Form, symbol: str) -> str:
+    head = signature(procedure, form, symbol)
+    speed = "HOT_ENTRY" if procedure.flags.keys() & {"hot", "returns"} else "ENTRY"
+    text = textwrap.indent("\n".join(body(procedure, form)), "    ")
+    return f"{speed} {head};\n{head}\n{{\n{text}\n}}\n"
+
+
+def fortran_aliases(macro: str, symbol: str, name: str) -> str:
+    return f"{macro}({symbol}, {name.lower()}, {name.upper()}, {name});\n"
+
+
+def c_entries(procedure: Procedure) -> str:
+    text = ""
+    for name, form in c_forms(procedure).items():
+        entry = function(procedure, form, f"PMPI_{name}") + f"WEAK_ALIAS(PMPI_{name}, MPI_{name});\n"
+        text += f"#if ABI_HAS_LARGE_COUNTS\n{entry}#endif\n" if form.large else entry
+    return text
+
+
+def fortran_entries(procedure: Procedure) -> str:
+    """mpi_f08 shares the entry point of the older interfaces wherever it passes the same arguments."""
+    if "c" in procedure.flags:
+        return ""
+    shared = f"fortran_{procedure.name}"
+    text = function(procedure, Form(fortran=True), shared).replace("ENTRY ", "ENTRY_BODY ", 1)
+    text += fortran_aliases("FORTRAN_NAMES", shared, procedure.name)
+    if procedure.find("baseptr"):
+        text += fortran_aliases("FORTRAN_NAMES", shared, procedure.name + "_cptr")
+    text += "#if ABI_IS_STANDARD\n"
+    for name, form in f08_forms(procedure).items():
+        symbol = shared
+        if form.large or form.descriptors or procedure.find("detached"):
+            symbol = f"fortran_{name}"
+            own_form = Form(True, form.large, descriptors=True)
+            text += function(procedure, own_form, symbol).replace("ENTRY ", "ENTRY_BODY ", 1)
+        text += fortran_aliases("F08_NAMES", symbol, name)
+        if form.descriptors and not form.large:
+            text += fortran_aliases("F08_NAMES", shared, name.removesuffix("ts"))
+    return text + "#endif\n"
+
+
+def area_source(area: Area, fortran: bool) -> str:
+    includes = ["bindings/fortran/entry.h" if fortran else "bindings/c/entry.h", *area.includes]
+    write = fortran_entries if fortran else c_entries
+    return "\n".join([*(f'#include "{path}"' for path in includes), "", *map(write, area.procedures)])
+
+
+def handle_conversions() -> list[tuple[str, str, str]]:
+    """The name, signature and result of each procedure that turns a handle into an integer or back."""
+    conversions = []
+    for name, handle in HANDLES.items():
+        for to_integer, from_integer, integer in (("c2f", "f2c", "MPI_Fint"), ("toint", "fromint", "int")):
+            conversions += [
+                (f"{handle.prefix}_{to_integer}", f"{integer} {{}}({handle.c} {name})",
+                 f"{name}_to_f({name}_from_c({name}))"),
+                (f"{handle.prefix}_{from_integer}", f"{handle.c} {{}}({integer} {name})",
+                 f"{name}_to_c({name}_from_f({name}))"),
+            ]
+    return conversions
+
+
+def handle_conversion_source() -> str:
+    text = '#include "bindings/c/entry.h"\n'
+    for name, template, result in handle_conversions():
+        head = template.format(f"PMPI_{name}")
+        text += f"\nHOT_ENTRY {head};\n{head}\n{{\n    return {result};\n}}\n"
+        text += f"WEAK_ALIAS(PMPI_{name}, MPI_{name});\n"
+    return text
