@@ -1,0 +1,58 @@
+// run: -n 2
+// run: -n 2 --mca btl_sm_single_copy_mechanism none
+/* Messages of more than 2 GiB. The sender writes only a few marks, so its buffer takes little memory. */
+#include "messages.h"
+
+#include <limits.h>
+#include <sys/mman.h>
+
+static const MPI_Count bytes = (MPI_Count)INT_MAX + 1 + 4096;
+static const MPI_Count mark_distance = 8 * 1000003;
+static char *buffer;
+
+static void mark(int seed)
+{
+    for (MPI_Count offset = bytes - 1; offset >= 0; offset -= mark_distance)
+        buffer[offset] = (char)(1 + (offset / mark_distance + seed) % 100);
+}
+
+static void check_marks(int seed)
+{
+    for (MPI_Count offset = bytes - 1; offset >= 0; offset -= mark_distance)
+        CHECK_EQUAL(buffer[offset], 1 + (offset / mark_distance + seed) % 100);
+}
+
+static void pass(int seed, int sends_bytes)
+{
+    if (rank == 0) {
+        mark(seed);
+        if (sends_bytes)
+            MPI_Send_c(buffer, bytes, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+        else
+            MPI_Send(buffer, (int)(bytes / 8), MPI_INT64_T, 1, 0, MPI_COMM_WORLD);
+        return;
+    }
+    MPI_Status status;
+    MPI_Count count;
+    if (sends_bytes)
+        MPI_Recv_c(buffer, bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &status);
+    else
+        MPI_Recv(buffer, (int)(bytes / 8), MPI_INT64_T, 0, 0, MPI_COMM_WORLD, &status);
+    check_marks(seed);
+    CHECK_EQUAL(count_of(&status, MPI_INT64_T), bytes / 8);
+    CHECK_EQUAL(count_of(&status, MPI_BYTE), MPI_UNDEFINED);
+    MPI_Get_count_c(&status, MPI_BYTE, &count);
+    CHECK_EQUAL(count, bytes);
+}
+
+int main(void)
+{
+    MPI_Init(NULL, NULL);
+    join_ring();
+    buffer = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    CHECK(buffer != MAP_FAILED);
+    madvise(buffer, bytes, MADV_HUGEPAGE);
+    pass(1, 0);
+    pass(2, 1);
+    return MPI_Finalize();
+}
