@@ -10,8 +10,10 @@
 #include "core/request/request.h"
 #include "framework/coll/coll.h"
 
+/* Once per process: the first before this rank's card is published, the second after the job's fence. It
+ * stops the job if the ranks would choose modules differently. */
 void tenon_coll_open(void);
-void tenon_coll_close(void);
+void tenon_coll_check_agreement(void);
 
 /* A new communicator needs only `coll` set to NULL; its first collective does the rest. Its destructor calls
  * this if `coll` is not NULL. */

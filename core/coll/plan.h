@@ -58,23 +58,22 @@ void mca_coll_recv(mca_coll_plan *plan, mca_coll_data data, int from);
 /* Does nothing if the two are the same place. A target that is too short is a truncation error. */
 void mca_coll_copy(mca_coll_plan *plan, mca_coll_data to, mca_coll_data from);
 
-/* result = left op right, on whole elements of one type. `result` may be either operand; if it is `left`,
- * then `right` may be overwritten. */
+/* result = left op right, on whole elements of one type. `result` is an operand or overlaps neither. */
 void mca_coll_reduce(mca_coll_plan *plan, struct tenon_op *op, mca_coll_data result, mca_coll_data left,
                      mca_coll_data right);
 
 /* Waits for the sends and receives so far. The end of the plan does so too. */
 void mca_coll_end_round(mca_coll_plan *plan);
 
-/* Memory that lasts as long as the plan. Nothing is kept in it for you between the starts of a persistent
- * plan, except what you store while recording. */
+/* Memory of the caller's own, such as a step's context, that lasts as long as the plan. */
 void *mca_coll_scratch(mca_coll_plan *plan, int64_t bytes);
 
-/* Scratch with the type and length of `model`, which must be whole elements: an operand for reductions. */
+/* Room for data that only verbs touch, with the type and length of `model`. If that has a type, it must be
+ * whole elements, and the room is an operand for reductions. */
 mca_coll_data mca_coll_scratch_like(mca_coll_plan *plan, mca_coll_data model);
 
-/* Rewinding ends the round and lets later verbs reuse the scratch taken since the mark, so a loop over
- * segments needs the memory of one. Scratch that a step has been recorded after is never reused. */
+/* Rewinding ends the round and lets later verbs reuse what mca_coll_scratch_like has given since the mark,
+ * so a loop over segments needs the memory of one. */
 int mca_coll_scratch_mark(const mca_coll_plan *plan);
 void mca_coll_scratch_rewind(mca_coll_plan *plan, int mark);
 

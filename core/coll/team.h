@@ -13,5 +13,5 @@ bool mca_coll_team_is_on_one_host(const mca_coll_team *team);
 mca_coll_team *mca_coll_team_split(const mca_coll_team *whole, const int *ranks, int size);
 void mca_coll_team_free(mca_coll_team *team);
 
-/* The team of an intercommunicator's own group. It belongs to the intercommunicator. */
+/* Makes a team of an intercommunicator's own group, without communicating. */
 mca_coll_team *mca_coll_team_local(const mca_coll_team *inter);

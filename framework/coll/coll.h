@@ -56,6 +56,7 @@ typedef struct mca_coll_team {
     int depth;       /* 0 for a communicator's own team, 1 for a part of it, and so on */
     struct tenon_comm *comm;
     const int *members; /* each member's rank in `comm`; NULL if they are the same */
+    bool is_transient;  /* it ends after a call or two, so a module that needs set-up must not attach */
 } mca_coll_team;
 
 /* A user's buffer, cut into one block per rank where the operation needs that. The arrays are valid only
@@ -114,7 +115,7 @@ typedef bool mca_coll_function(mca_coll_plan *plan, const mca_coll_call *call, v
 typedef struct mca_coll_component {
     size_t size;
 
-    /* Optional. Called at initialisation and finalisation. */
+    /* Optional. Called at the first initialisation, and when the process exits. */
     void (*open)(void);
     void (*close)(void);
 

@@ -1,0 +1,67 @@
+#include "core/coll/arguments_private.h"
+
+#include <inttypes.h>
+
+int tenon_coll_check_slowly(const void *base, int64_t count, const tenon_type *type, const char *side)
+{
+    int64_t bytes;
+    if (count < 0) {
+        return tenon_error(TENON_ERR_COUNT, "the %s count is %" PRId64 ", which is negative", side, count);
+    }
+    if (!type) {
+        return tenon_error(TENON_ERR_TYPE, "the %s datatype is null or not a valid handle", side);
+    }
+    if (!type->committed) {
+        return tenon_error(TENON_ERR_TYPE, "the %s datatype has not been committed", side);
+    }
+    if (__builtin_mul_overflow(count, type->size, &bytes)) {
+        return tenon_error(TENON_ERR_COUNT, "the %s count %" PRId64 " makes more than 2^63 bytes", side,
+                           count);
+    }
+    if (base == TENON_IN_PLACE) {
+        return tenon_error(TENON_ERR_BUFFER, "MPI_IN_PLACE is not allowed as the %s buffer here", side);
+    }
+    if (!base && bytes > 0 && type->true_lb == 0) {
+        return tenon_error(TENON_ERR_BUFFER, "the %s buffer is null", side);
+    }
+    return TENON_SUCCESS;
+}
+
+int tenon_coll_check_blocks(const mca_coll_buffer *buffer, int blocks, const char *side, int64_t *total)
+{
+    *total = 0;
+    if (blocks > 0 && (!buffer->counts || !buffer->displacements)) {
+        return tenon_error(TENON_ERR_ARG, "the array of %s counts or displacements is null", side);
+    }
+    for (int i = 0; i < blocks; i++) {
+        int64_t count = buffer->counts[i];
+        tenon_type *type = buffer->types ? buffer->types[i] : buffer->type;
+        /* Programs leave the types of empty blocks null. */
+        if (count == 0 && buffer->types) {
+            continue;
+        }
+        /* With MPI_BOTTOM, the displacement is the address. */
+        const void *base =
+            buffer->base
+                ? buffer->base
+                : tenon_address_add(NULL, buffer->displacements[i] > 1 ? buffer->displacements[i] : 0);
+        mca_coll_buffer block;
+        RETURN_IF_ERROR(tenon_coll_take(&block, base, count, type, side));
+        if (__builtin_add_overflow(*total, count * type->size, total)) {
+            return tenon_error(TENON_ERR_COUNT, "the %s counts make more than 2^63 bytes", side);
+        }
+    }
+    return TENON_SUCCESS;
+}
+
+int tenon_coll_refuse_root(const tenon_comm *comm, int root)
+{
+    return tenon_error(TENON_ERR_ROOT, "the root is %d, but the %s has ranks 0 to %d", root,
+                       tenon_comm_is_inter(comm) ? "remote group" : "communicator", comm->peers->size - 1);
+}
+
+int tenon_coll_refuse_aliasing(void)
+{
+    return tenon_error(TENON_ERR_BUFFER,
+                       "the send and receive buffers are the same; pass MPI_IN_PLACE as the send buffer");
+}
