@@ -44,3 +44,12 @@ static inline void tenon_list_remove(tenon_link *link)
     link->previous->next = link->next;
     link->next->previous = link->previous;
 }
+
+/* Removes and returns the first link of a list that is not empty. */
+static inline tenon_link *tenon_list_take_first(tenon_link *head)
+{
+    tenon_link *first = head->next;
+    head->next = first->next;
+    first->next->previous = head;
+    return first;
+}

@@ -1,4 +1,5 @@
 nobase_pkginclude_HEADERS += \
+    base/barrier.h \
     base/clock.h \
     base/compiler.h \
     base/copy.h \
@@ -8,6 +9,7 @@ nobase_pkginclude_HEADERS += \
     base/message.h \
     base/random.h
 libtenon_la_SOURCES += \
+    base/barrier.c \
     base/map.c \
     base/memory.c \
     base/message.c \

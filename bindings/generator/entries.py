@@ -49,7 +49,13 @@ def block(head: str, statements: list[str]) -> list[str]:
 
 def body(procedure: Procedure, form: Form) -> list[str]:
     arguments = Arguments(procedure, form)
-    unused = [f"(void){p.name}_;" for p in procedure.parameters if "unused" in p.modifiers]
+    unused = [
+        f"(void){p.name}{'' if p.name == 'periods' else '_'};"
+        for p in procedure.parameters
+        if "unused" in p.modifiers
+    ]
+    if procedure.find("argvref") and not form.fortran:
+        unused += ["(void)argc;", "(void)argv;"]
     if form.fortran and procedure.find("detached"):
         unused.append("(void)buffer_addr;")
     if procedure.returns:

@@ -45,7 +45,8 @@ typedef bool tenon_condition(void *context);
 
 /* Makes progress until `done` holds; other threads may use the library meanwhile. A sleep lasts at most
  * 100 ms, so a condition may also be a deadline. `subject` is the communicator, window, file or request
- * waited on, for hang reports. It is NULL if something outside the job's ranks can end the wait. */
+ * waited on, for hang reports. It is NULL if something outside the job's ranks can end the wait.
+ * Any thread may evaluate `done`, under the lock and any number of times. */
 void tenon_wait_until(tenon_condition *done, void *context, const tenon_object *subject);
 
 void tenon_request_wait_slowly(tenon_request *request);

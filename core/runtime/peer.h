@@ -33,12 +33,18 @@ const void *tenon_peer_card(int peer, size_t *bytes);
  * another job is then retained for the caller. */
 int tenon_peer_add(const void *card, size_t bytes);
 
+/* The same for a transport that is shown a card: it retains nothing. */
+int tenon_peer_meet(const void *card, size_t bytes);
+
 /* Returns the peer with this name, or -1. */
 int tenon_peer_find(tenon_name name);
 
 tenon_name tenon_peer_name(int peer);
 const tenon_key *tenon_peer_key(int peer);
 const char *tenon_peer_host_name(int peer);
+
+/* This process's own index. */
+int tenon_peer_self(void);
 
 /* Whether a sender has shown this process's key. */
 bool tenon_key_is_mine(const tenon_key *key);
@@ -57,6 +63,10 @@ void tenon_peer_expect_other_hosts(void);
 /* Records that a peer is dead or out of reach, and fails what waits on it. */
 void tenon_peer_fail(int peer, const char *format, ...) TENON_PRINTF(2, 3);
 
+/* Records that a peer of another job has closed its connection in good order. Nothing fails, and the
+ * next tenon_peer_add of its card starts afresh. Either call forgets at once a peer that nothing holds. */
+void tenon_peer_part(int peer);
+
 /* Why a peer has failed, or NULL. */
 const char *tenon_peer_failure(int peer);
 
@@ -67,5 +77,6 @@ typedef struct tenon_route {
     const char *btl_name;
 } tenon_route;
 
-/* Connects on first use. If no transport reaches the peer, fails it and returns NULL. */
+/* Connects on first use. Stops the job if no transport reaches a rank of this job; for a peer of another
+ * job, fails the peer and returns NULL. */
 const tenon_route *tenon_peer_route(int peer);

@@ -34,3 +34,8 @@ bool tenon_shared_can_copy(int peer);
 /* Copy from and to any address in the peer, through the kernel. False if the address is bad. */
 bool tenon_shared_read(int peer, void *to, uint64_t from, size_t bytes);
 bool tenon_shared_write(int peer, uint64_t to, const void *from, size_t bytes);
+
+/* Keeps peers from copying into this process, for memory checkers that cannot see such writes. It takes
+ * effect if called before the first contact with a peer, as from a pml's open slot. */
+void tenon_shared_forbid_copies(void);
+bool tenon_shared_copies_allowed(void);

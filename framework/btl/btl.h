@@ -26,6 +26,8 @@ typedef struct mca_btl_endpoint {
     size_t fragment_limit;
     /* The largest message worth sending before its receive is known to be posted. */
     size_t eager_limit;
+    /* If not 0, a message is cut into pieces as small as this, so that both ends copy at the same time. */
+    size_t pipeline_piece;
 } mca_btl_endpoint;
 
 /* Ends a fetch. If `moved` is false, the pml sends the data in fragments instead. */
@@ -46,6 +48,12 @@ typedef struct mca_btl_memory {
 
 struct mca_btl_module {
     size_t size;
+
+    /* Optional. Starts the module and returns NULL, or returns why it will not serve. */
+    const char *(*open)(void);
+
+    /* Optional. Frees everything, when the process exits. */
+    void (*close)(void);
 
     /* Returns the endpoint for a peer, or NULL if this module cannot reach it. Called before the first
      * send to it; fragments from it may have arrived already. It need not wait for the peer to answer. */
@@ -92,3 +100,13 @@ typedef bool mca_btl_receiver(int peer, mca_btl_header header, const void *paylo
 
 /* Set by the pml. */
 extern mca_btl_receiver *mca_btl_deliver;
+
+/* For the library itself: opens every permitted module, and closes them. */
+void mca_btl_select(void);
+void mca_btl_close(void);
+
+/* The open module at this place in order of priority, and its name; NULL after the last. */
+const mca_btl_module *mca_btl_at(int index, const char **name);
+
+/* Stops the job because no open module can do `need`, such as "reach rank 3". */
+_Noreturn void mca_btl_fail(const char *need);

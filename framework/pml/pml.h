@@ -27,6 +27,14 @@ typedef void mca_pml_visitor(const mca_pml_waiting *waiting, void *context);
 typedef struct mca_pml_module {
     size_t size;
 
+    /* Optional. Starts the module and returns NULL, or returns why it will not serve. A layer (is_layer)
+     * is given the complete table below it, to keep and call; any other module is given NULL. The optional
+     * slots that a layer leaves empty go straight to the module below, except send_now. */
+    const char *(*open)(const struct mca_pml_module *below);
+
+    /* Optional. Frees everything, when the process exits. It does not close the module below. */
+    void (*close)(void);
+
     /* Starts the send that request->transfer describes. request->room is the module's until it completes. */
     void (*send)(tenon_request *request);
 
@@ -58,7 +66,14 @@ typedef struct mca_pml_module {
 
     /* Optional. Called on every rank in MPI_Finalize, while communication still works. */
     void (*finalize)(void);
+
+    /* Optional. Waits until no peer needs this process to enter MPI again. Called when MPI closes. */
+    void (*flush)(void);
 } mca_pml_module;
 
 /* The selected module, with every optional slot filled in. */
 extern mca_pml_module mca_pml;
+
+/* For the library itself. Selecting returns the name of the module under all layers. */
+const char *mca_pml_select(void);
+void mca_pml_close(void);

@@ -1,5 +1,6 @@
 nobase_pkginclude_HEADERS += core/environment/environment.h core/environment/hardware.h
 libtenon_la_SOURCES += \
+    core/environment/hardware.c \
     core/environment/init.c \
     core/environment/inquiry.c \
     core/environment/memory.c \

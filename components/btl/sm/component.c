@@ -1,0 +1,114 @@
+#include "mca/component.h"
+#include "core/runtime/runtime.h"
+#include "sm.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+struct sm_settings sm_settings;
+
+static int64_t fragment_bytes;
+static int64_t loan_bytes;
+static const mca_parameter_spec parameters[] = {
+    MCA_CHOICE("single_copy_mechanism", &sm_settings.single_copy_mechanism, "cma", "cma,none",
+               "Whether large messages are copied between processes by the kernel, where it allows that"),
+    MCA_SIZE("single_copy_from", &sm_settings.single_copy_from, "256K", 0, INT64_MAX,
+             "Smallest message that is copied by the kernel"),
+    MCA_SIZE("mapped_copy_from", &sm_settings.mapped_copy_from, "16K", 0, INT64_MAX,
+             "Smallest message that is copied straight from memory of MPI_Alloc_mem or a window"),
+    MCA_SIZE("eager_limit", &sm_settings.eager_limit, "256K", 0, 1 << 30,
+             "Largest message that is sent before its receive is known to be posted"),
+    MCA_SIZE("pipeline_piece", &sm_settings.pipeline_piece, "4K", 512, 1 << 20,
+             "Smallest piece into which a message is cut so that both ranks copy at once"),
+    MCA_SIZE("fragment_size", &fragment_bytes, "32K", 4096, 1 << 20,
+             "Largest piece that passes through shared memory; hosts with many ranks use less"),
+    MCA_SIZE("ring_size", &loan_bytes, "512K", 16384, 1 << 26,
+             "Shared memory for the messages in flight to one peer; hosts with many ranks use less"),
+    {0},
+};
+
+static uint32_t power_of_two_within(int64_t limit)
+{
+    return UINT32_C(1) << (63 - __builtin_clzll(limit));
+}
+
+/* Memory grows with the square of the ranks that talk, so channels shrink as a host fills. */
+static sm_geometry choose_geometry(void)
+{
+    enum { LOANS_PER_PROCESS = 8 << 20, SMALLEST_LOAN_RING = 32 << 10, FRAGMENTS_PER_RING = 4 };
+    int64_t fair_share = tenon_max(LOANS_PER_PROCESS / tenon_job.local_size, SMALLEST_LOAN_RING);
+    uint32_t ring = power_of_two_within(tenon_min(loan_bytes, fair_share));
+    uint32_t fragment = power_of_two_within(tenon_min(fragment_bytes, ring / FRAGMENTS_PER_RING));
+    return (sm_geometry){
+        .cells = tenon_min(tenon_max(ring / 512, 64), 1024),
+        .tokens = tenon_min(ring / fragment / 2, SM_TOKEN_LIMIT),
+        .fragment_bytes = fragment,
+        .loan_bytes = ring,
+    };
+}
+
+static void close_sm(void)
+{
+    sm_greetings_close();
+    sm_doorbell_close();
+    sm_pool_close();
+}
+
+static const char *open_sm(void)
+{
+    sm_settings.geometry = choose_geometry();
+    const char *reason = sm_pool_open() && sm_doorbell_open() ? sm_listen() : "it cannot make shared memory";
+    if (reason) {
+        close_sm();
+        return reason;
+    }
+    /* Under Yama, this lets the launcher's other children copy, and nobody else. */
+    if (tenon_job.local_size > 1 && sm_settings.single_copy_mechanism != SM_SINGLE_COPY_NONE && getppid() > 1)
+        prctl(PR_SET_PTRACER, getppid());
+    return NULL;
+}
+
+static bool has_been_greeted(void *endpoint)
+{
+    if (!sm_endpoint_of(endpoint)->in.channel)
+        sm_take_greetings();
+    return sm_endpoint_of(endpoint)->in.channel;
+}
+
+static void *map(mca_btl_endpoint *endpoint, uint64_t offset)
+{
+    if (tenon_unlikely(!sm_endpoint_of(endpoint)->in.channel))
+        tenon_wait_until(has_been_greeted, endpoint, NULL);
+    return sm_pool_address(&sm_endpoint_of(endpoint)->pool, offset);
+}
+
+static const mca_btl_memory memory = {
+    .size = sizeof memory,
+    .alloc = sm_alloc,
+    .free = sm_free,
+    .locate = sm_locate,
+    .map = map,
+    .wake = sm_wake,
+    .can_copy = sm_can_copy,
+    .read = sm_read,
+    .write = sm_write,
+};
+
+static const mca_btl_module table = {
+    .size = sizeof table,
+    .open = open_sm,
+    .close = close_sm,
+    .connect = sm_connect,
+    .reserve = sm_reserve,
+    .commit = sm_commit,
+    .send = sm_send,
+    .expose = sm_expose,
+    .fetch = sm_fetch,
+    .withdraw = sm_withdraw,
+    .forget_peer = sm_forget,
+    .has_unsent = sm_has_unsent_greetings,
+    .memory = &memory,
+};
+
+MCA_COMPONENT(btl, sm, .priority = 50, .summary = "Shared memory, among the processes of one host",
+              .parameters = parameters, .table = &table);

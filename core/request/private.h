@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/request/transfer.h"
+
+void tenon_wait_open(void);
+
+/* Waits for the sends that the application freed while they were pending. */
+void tenon_request_finish_abandoned(void);
+
+/* The pollers that have a poll function, ending with NULL. */
+extern bool (*tenon_polls[])(void);
+
+static inline bool tenon_poll_all(void)
+{
+    bool worked = false;
+    for (int i = 0; tenon_polls[i]; i++)
+        worked |= tenon_polls[i]();
+    return worked;
+}
+
+/* Serves the watches if the clock has ticked since they were last served. */
+void tenon_watch_check_if_due(void);
+
+/* Sleeps, without the lock, until a descriptor is ready; unless a poller has work or `done` holds. Returns
+ * whether there was work. */
+bool tenon_sleep_on_watches(tenon_condition *done, void *context, int milliseconds);
+
+/* A thread that has stopped spinning in the wait loop. */
+typedef struct tenon_sleeper {
+    tenon_link link;
+    tenon_condition *done;
+    void *context;
+    const tenon_object *subject;
+    const char *call;
+    void *signal;
+} tenon_sleeper;

@@ -1,0 +1,3 @@
+nobase_pkginclude_HEADERS += \
+    framework/status.h \
+    framework/transfer.h
