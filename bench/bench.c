@@ -25,6 +25,7 @@ bool bench_is_floor;
 extern const int bench_thread_level __attribute__((weak));
 
 enum { MOST_BODIES = 8, NAME_LIMIT = 128, CROSSING_BATCHES = 5, CROSSING_TRIPS = 40 };
+enum { JOB_WARM_UP_NANOSECONDS = 50000000 };
 
 static struct {
     /* Ranks wait here, not in MPI, where they would spin while another library is timed. */
@@ -207,16 +208,26 @@ static double time_body(bench_body *body, long iterations)
     return largest(bench_nanoseconds() - start);
 }
 
-/* Finds how many iterations fill a sample. */
-static long calibrate(bench_body *body)
+/* Times the body, and corrects `iterations` so that the next run fills a sample. */
+static double time_and_calibrate(bench_body *body, long *iterations)
 {
-    /* The first call pays for connections and page faults. */
-    body(1);
-    for (long iterations = 1;; iterations *= 8) {
-        double elapsed = time_body(body, iterations);
-        if (elapsed >= sample_nanoseconds / 10)
-            return (long)ceil((double)iterations * sample_nanoseconds / elapsed);
+    double each = time_body(body, *iterations) / (double)*iterations;
+    *iterations = (long)ceil(fmin(sample_nanoseconds / each, 16 * (double)*iterations));
+    return each;
+}
+
+/* First uses pay for connections and page faults, and a job's first case for most of them. */
+static long warm_up(bench_body *body)
+{
+    static bool job_is_warm;
+    double remaining = job_is_warm ? sample_nanoseconds : JOB_WARM_UP_NANOSECONDS;
+    job_is_warm = true;
+    long iterations = 1;
+    while (remaining > 0) {
+        double done = (double)iterations;
+        remaining -= done * time_and_calibrate(body, &iterations);
     }
+    return iterations;
 }
 
 static double sample(bench_case *offer)
@@ -229,10 +240,10 @@ static double sample(bench_case *offer)
         long *iterations = &offer->iterations[index];
         /* Either way the caches are warm again, after the other libraries' turns. */
         if (*iterations == 0)
-            *iterations = calibrate(body);
+            *iterations = warm_up(body);
         else
             body(*iterations / 8 + 1);
-        best = fmin(best, time_body(body, *iterations) / (double)*iterations);
+        best = fmin(best, time_and_calibrate(body, iterations));
     }
     return best / offer->operations;
 }

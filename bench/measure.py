@@ -71,7 +71,7 @@ def hopeless_peers(taken: dict[str, list[Sample]], crossing: float) -> set[str]:
         name: values_at(samples, crossing) for name, samples in taken.items() if name not in (TENON, FLOOR)
     }
     fastest = min((statistics.median(values) for values in peers.values() if values), default=float("inf"))
-    return {name for name, values in peers.items() if values and min(values) > HOPELESS * fastest}
+    return {name for name, values in peers.items() if len(values) > 1 and min(values) > HOPELESS * fastest}
 
 
 def compare(case: str, unit: str, samplers: dict[str, Sampler], wanted: int) -> Result:
