@@ -7,6 +7,7 @@
 #include "core/comm/comm.h"
 #include "core/datatype/datatype.h"
 #include "core/error/error.h"
+#include "core/win/win.h"
 
 /* A value, and the integer that C is given a pointer to if its form is not a pointer. */
 typedef struct stored_value {
@@ -58,6 +59,8 @@ static tenon_attributes *attributes_of(tenon_object *owner)
 {
     if (owner->kind == TENON_KIND_COMM)
         return &((tenon_comm *)owner)->attributes;
+    if (owner->kind == TENON_KIND_WIN)
+        return &((tenon_win *)owner)->attributes;
     return &((tenon_type *)owner)->attributes;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/error/codes.h"
 #include "core/runtime/runtime.h"
+#include "core/win/win.h"
 
 static const int *find_comm_integer(int keyval)
 {
@@ -29,11 +30,38 @@ static const int *find_comm_integer(int keyval)
     }
 }
 
+static const int *find_win_integer(const tenon_win *win, int keyval)
+{
+    static const int model = TENON_WIN_UNIFIED;
+    switch (keyval) {
+    case TENON_WIN_DISP_UNIT:
+        return &win->unit;
+    case TENON_WIN_CREATE_FLAVOR:
+        return &win->flavor;
+    case TENON_WIN_MODEL:
+        return &model;
+    default:
+        return NULL;
+    }
+}
+
 bool tenon_attribute_get_predefined(tenon_object *owner, int keyval, intptr_t *value,
                                     tenon_attribute_form form)
 {
-    const int *integer = owner->kind == TENON_KIND_COMM ? find_comm_integer(keyval) : NULL;
+    bool wants_pointer = form == TENON_ATTRIBUTE_POINTER;
+    const tenon_win *win = owner->kind == TENON_KIND_WIN ? (const tenon_win *)owner : NULL;
+    if (win && keyval == TENON_WIN_BASE) {
+        *value = (intptr_t)win->base;
+        return true;
+    }
+    if (win && keyval == TENON_WIN_SIZE) {
+        *value = wants_pointer ? (intptr_t)&win->bytes : win->bytes;
+        return true;
+    }
+    const int *integer = win ? find_win_integer(win, keyval) : NULL;
+    if (owner->kind == TENON_KIND_COMM)
+        integer = find_comm_integer(keyval);
     if (integer)
-        *value = form == TENON_ATTRIBUTE_POINTER ? (intptr_t)integer : *integer;
+        *value = wants_pointer ? (intptr_t)integer : *integer;
     return integer != NULL;
 }

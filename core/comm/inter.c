@@ -284,7 +284,7 @@ int tenon_intercomm_create_from_groups(tenon_group *local, int leader, tenon_gro
                                        tenon_comm **inter)
 {
     *inter = NULL;
-    int error = tenon_comm_check_string_tag(tag);
+    int error = tenon_comm_check_from_group(tag, errhandler);
     if (error || local->size == 0 || (remote && remote->size == 0))
         return error;
     error = check_groups(local, leader, remote, remote_leader);

@@ -87,7 +87,9 @@ void tenon_comm_configure(tenon_comm *comm, tenon_info *info, tenon_errhandler *
 /* Each returns its error class, with a text, unless its argument is as the name says. */
 int tenon_comm_require_intra(const tenon_comm *comm);
 int tenon_comm_require_inter(const tenon_comm *comm);
-int tenon_comm_check_string_tag(const char *tag);
+
+/* Checks what both from_group constructors are given. */
+int tenon_comm_check_from_group(const char *tag, const tenon_errhandler *errhandler);
 
 /* MPI_COMM_WORLD and MPI_COMM_SELF. */
 void tenon_comm_open_world(void);

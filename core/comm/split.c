@@ -183,19 +183,19 @@ int tenon_comm_create_group(tenon_comm *comm, tenon_group *group, int tag, tenon
     return tenon_comm_publish(tenon_comm_gather_group(comm, group, tenon_context_mix(key, tag), part), part);
 }
 
-int tenon_comm_check_string_tag(const char *tag)
+int tenon_comm_check_from_group(const char *tag, const tenon_errhandler *errhandler)
 {
     if (strnlen(tag, TENON_MAX_STRINGTAG_LEN + 1) > TENON_MAX_STRINGTAG_LEN)
         return tenon_error(TENON_ERR_ARG, "the string tag is longer than %d characters",
                            TENON_MAX_STRINGTAG_LEN);
-    return TENON_SUCCESS;
+    return tenon_errhandler_check(errhandler, TENON_KIND_COMM);
 }
 
 int tenon_comm_create_from_group(tenon_group *group, const char *tag, tenon_info *info,
                                  tenon_errhandler *errhandler, tenon_comm **comm)
 {
     *comm = NULL;
-    int error = tenon_comm_check_string_tag(tag);
+    int error = tenon_comm_check_from_group(tag, errhandler);
     if (error || group->rank == TENON_UNDEFINED)
         return error;
     error = tenon_comm_gather_group(NULL, group, tenon_context_mix_text(0, tag), comm);

@@ -6,6 +6,7 @@
 #include "core/error/codes.h"
 #include "core/error/private.h"
 #include "core/session/session.h"
+#include "core/win/win.h"
 #include "mca/parameter.h"
 
 #include <stdio.h>
@@ -75,6 +76,8 @@ static tenon_errhandler **errhandler_field(tenon_object *owner)
         return &((tenon_comm *)owner)->errhandler;
     case TENON_KIND_SESSION:
         return &((tenon_session *)owner)->errhandler;
+    case TENON_KIND_WIN:
+        return &((tenon_win *)owner)->errhandler;
     default:
         return NULL;
     }

@@ -14,6 +14,7 @@
 #include "core/p2p/probe.h"
 #include "core/request/private.h"
 #include "core/runtime/private.h"
+#include "core/win/win.h"
 #include "framework/rte/select.h"
 #include "mca/registry.h"
 
@@ -35,6 +36,7 @@ static const struct {
     {tenon_probe_open, tenon_probe_close},
     {.open = tenon_bsend_open},
     {.close = tenon_comm_close},
+    {.close = tenon_win_close},
 };
 
 enum { EXIT_FUNCTION_LIMIT = 32 };

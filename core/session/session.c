@@ -41,6 +41,8 @@ static int check_thread_level(const char *name)
 int tenon_session_init(tenon_info *info, tenon_errhandler *errhandler, tenon_session **session)
 {
     int error = check_thread_level(tenon_info_lookup(info, "thread_level"));
+    if (!error)
+        error = tenon_errhandler_check(errhandler, TENON_KIND_SESSION);
     if (error)
         return error;
     tenon_session *opened = tenon_alloc(sizeof *opened);

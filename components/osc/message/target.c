@@ -1,0 +1,237 @@
+/* Carrying out other ranks' orders, from the poller. Since that holds the library's lock, each atomic
+ * operation is applied as a whole. */
+#include "message.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+enum { EXCLUSIVE = -1 };
+
+/* An order, and how far it has come. */
+typedef struct job {
+    tenon_link link;
+    enum { JOB_NEW, JOB_AWAITS_TYPE, JOB_AWAITS_DATA } stage;
+    tenon_request body;
+    char *received; /* the body, unless it goes straight into the window */
+    tenon_type *type;
+    bool is_refused;
+    order header; /* what came with it follows */
+} job;
+
+static tenon_link windows = TENON_EMPTY_LIST(windows);
+
+static char *memory_of(const message_window *window, const order *header)
+{
+    return tenon_address_add(window->win->base, header->offset);
+}
+
+static void send_result(message_window *window, int origin, const order *header, tenon_type *type)
+{
+    /* A plain get needs no copy. An atomic one does, before the memory changes. */
+    bool is_copied = header->kind == ORDER_ACCUMULATE;
+    errand *reply = message_errand_create(window, NULL, is_copied ? header->bytes : 0);
+    char *memory = memory_of(window, header);
+    if (is_copied)
+        tenon_type_pack(type, memory, 0, header->bytes, reply->room);
+    tenon_transfer transfer = message_transfer(window, origin, TAG_REPLY, is_copied ? reply->room : memory,
+                                               header->bytes, is_copied ? NULL : type);
+    message_errand_start(reply, &transfer, mca_pml.send);
+}
+
+/* `data` is NULL if there is none, or if it has been received in place. */
+static void apply(message_window *window, int origin, const job *work, const char *data)
+{
+    const order *header = &work->header;
+    if (work->is_refused) {
+        if (header->wants_result)
+            message_send_bytes(window, NULL, origin, TAG_REPLY, NULL, 0);
+        else
+            window->partners[origin].error = TENON_ERR_RMA_RANGE;
+        return;
+    }
+    char *memory = memory_of(window, header);
+    if (header->wants_result)
+        send_result(window, origin, header, work->type);
+    if (!data || (header->has_compare && memcmp(memory, data + header->bytes, header->bytes) != 0))
+        return;
+    if (header->kind == ORDER_PUT)
+        tenon_type_unpack(work->type, memory, 0, header->bytes, data);
+    else
+        tenon_op_accumulate(tenon_op_predefined(header->op), work->type, memory, 0, header->bytes, data);
+}
+
+static void take_type(const message_window *window, job *work, const void *serialized)
+{
+    const order *header = &work->header;
+    if (header->type < 0) {
+        work->type = tenon_type_deserialize(serialized, -header->type);
+    } else {
+        work->type = tenon_type_predefined((int)header->type);
+        tenon_object_retain(&work->type->object);
+    }
+    const tenon_win *win = window->win;
+    work->is_refused = win->flavor == TENON_WIN_FLAVOR_DYNAMIC &&
+                       !tenon_regions_cover(&win->regions, header->offset, header->target_count, work->type);
+}
+
+/* Receives into `memory`, as `type`, or into a buffer of the job's own if `type` is NULL. */
+static void receive_body(message_window *window, int origin, job *work, char *memory, int64_t bytes,
+                         tenon_type *type)
+{
+    tenon_free(work->received);
+    work->received = type ? NULL : tenon_alloc(bytes);
+    tenon_transfer transfer =
+        message_transfer(window, origin, TAG_BODY, type ? memory : work->received, bytes, type);
+    tenon_transfer_init(&work->body, &transfer);
+    mca_pml.recv(&work->body);
+}
+
+/* Each of these returns whether the job is done. */
+
+static bool advance_access(message_window *window, int origin, job *work)
+{
+    const order *header = &work->header;
+    if (header->is_whole) {
+        const char *contents = (const char *)(header + 1);
+        take_type(window, work, contents);
+        apply(window, origin, work, header->has_data ? contents + tenon_max(-header->type, 0) : NULL);
+        return true;
+    }
+    if (work->stage == JOB_NEW && header->type < 0) {
+        work->stage = JOB_AWAITS_TYPE;
+        receive_body(window, origin, work, NULL, -header->type, NULL);
+    }
+    if (work->stage != JOB_NEW && (!work->body.complete || work->body.status.error))
+        return work->body.complete;
+    if (work->stage != JOB_AWAITS_DATA) {
+        take_type(window, work, work->received);
+        work->stage = JOB_AWAITS_DATA;
+        if (header->has_data) {
+            bool is_in_place = header->kind == ORDER_PUT && !work->is_refused;
+            receive_body(window, origin, work, memory_of(window, header), header->bytes,
+                         is_in_place ? work->type : NULL);
+            if (!work->body.complete || work->body.status.error)
+                return work->body.complete;
+        }
+    }
+    apply(window, origin, work, header->has_data ? work->received : NULL);
+    return true;
+}
+
+static bool advance_lock(message_window *window, bool exclusive)
+{
+    if (exclusive ? window->lock_holders != 0 : window->lock_holders == EXCLUSIVE)
+        return false;
+    window->lock_holders += exclusive ? EXCLUSIVE : 1;
+    return true;
+}
+
+static bool advance(message_window *window, int origin, job *work)
+{
+    order_kind kind = work->header.kind;
+    if (kind <= ORDER_ACCUMULATE)
+        return advance_access(window, origin, work);
+    if (kind == ORDER_LOCK_SHARED || kind == ORDER_LOCK_EXCLUSIVE)
+        return advance_lock(window, kind == ORDER_LOCK_EXCLUSIVE);
+    if (kind == ORDER_COMPLETE) {
+        window->completes++;
+        return true;
+    }
+    if (kind != ORDER_FLUSH)
+        window->lock_holders -= kind == ORDER_UNLOCK_EXCLUSIVE ? EXCLUSIVE : 1;
+    int *error = &window->partners[origin].error;
+    message_send_bytes(window, NULL, origin, TAG_REPLY, error, sizeof *error);
+    *error = TENON_SUCCESS;
+    return true;
+}
+
+static void end_job(job *work)
+{
+    tenon_list_remove(&work->link);
+    if (work->type)
+        tenon_object_release(&work->type->object);
+    tenon_free(work->received);
+    tenon_free(work);
+}
+
+/* Partners are served in the order in which they became busy, so the longest waiter gets a free lock. */
+static bool serve_partners(message_window *window)
+{
+    bool progressed = false;
+    tenon_list_for_each(link, &window->busy_partners) {
+        partner *origin = tenon_container_of(link, partner, link);
+        tenon_list_for_each(job_link, &origin->jobs) {
+            job *work = tenon_container_of(job_link, job, link);
+            if (!advance(window, (int)(origin - window->partners), work))
+                break;
+            end_job(work);
+            progressed = true;
+        }
+        if (tenon_list_is_empty(&origin->jobs)) {
+            tenon_list_remove(link);
+            origin->link.next = NULL;
+        }
+    }
+    return progressed;
+}
+
+static void await_order(message_window *window)
+{
+    tenon_transfer transfer =
+        message_transfer(window, TENON_ANY_SOURCE, TAG_ORDER, &window->inbox, ORDER_LIMIT, NULL);
+    tenon_transfer_init(&window->listener, &transfer);
+    mca_pml.recv(&window->listener);
+}
+
+static void queue_order(message_window *window)
+{
+    const tenon_status *status = &window->listener.status;
+    job *work = tenon_alloc(offsetof(job, header) + status->bytes);
+    work->stage = JOB_NEW;
+    work->received = NULL;
+    work->type = NULL;
+    memcpy((char *)work + offsetof(job, header), &window->inbox, status->bytes);
+    partner *origin = &window->partners[status->source];
+    if (!origin->link.next) {
+        tenon_list_init(&origin->jobs);
+        tenon_list_append(&window->busy_partners, &origin->link);
+    }
+    tenon_list_append(&origin->jobs, &work->link);
+}
+
+static bool poll_windows(void)
+{
+    bool progressed = false;
+    tenon_list_for_each(link, &windows) {
+        message_window *window = tenon_container_of(link, message_window, link);
+        /* After an error, which means a dead peer, the window takes no more orders. */
+        while (window->listener.complete && !window->listener.status.error) {
+            queue_order(window);
+            await_order(window);
+            serve_partners(window);
+            progressed = true;
+        }
+        progressed |= serve_partners(window);
+    }
+    return progressed;
+}
+
+static const tenon_poller poller = {.poll = poll_windows};
+
+void message_listen(message_window *window)
+{
+    tenon_list_init(&window->busy_partners);
+    tenon_list_append(&windows, &window->link);
+    tenon_poller_add(&poller);
+    await_order(window);
+}
+
+void message_stop_listening(message_window *window)
+{
+    tenon_list_remove(&window->link);
+    if (tenon_list_is_empty(&windows))
+        tenon_poller_remove(&poller);
+    if (!window->listener.complete)
+        mca_pml.cancel(&window->listener);
+}

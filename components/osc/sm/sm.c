@@ -1,0 +1,211 @@
+/* Setting a window up: every rank publishes its control words and its memory, and maps the others'. */
+#include "sm.h"
+
+#include "base/memory.h"
+#include "core/coll/coll.h"
+#include "core/environment/environment.h"
+#include "core/runtime/peer.h"
+#include "mca/component.h"
+
+#include <string.h>
+
+/* What a rank tells the others. Offsets are in its pool, and 0 for what is not there. */
+typedef struct announcement {
+    uint64_t control;
+    uint64_t batch;
+    uint64_t memory;
+    uint64_t address;
+    uint64_t is_ready;
+} announcement;
+
+/* A window of one rank works without a shared pool, so tenon_alloc_mem serves for everything. */
+static void *allocate(int64_t bytes, tenon_info *hints)
+{
+    void *memory = NULL;
+    return tenon_alloc_mem(bytes, hints, &memory) == TENON_SUCCESS ? memory : NULL;
+}
+
+static uint64_t locate(const void *memory, size_t bytes)
+{
+    uint64_t offset = 0;
+    return memory && tenon_shared_locate(memory, bytes, &offset) ? offset : 0;
+}
+
+static void destroy(tenon_win *win)
+{
+    sm_window *window = win->module;
+    sm_batch_close(window);
+    tenon_free_mem(window->batch);
+    tenon_free_mem(window->control);
+    tenon_free_mem(window->shared_memory);
+    for (int rank = 0; rank < win->size; rank++) {
+        tenon_free(window->targets[rank].regions.items);
+        win->targets[rank].mapped = NULL;
+    }
+    tenon_free(window);
+    win->module = NULL;
+}
+
+static bool is_on_one_host(const tenon_group *group)
+{
+    int host = tenon_peer_host(tenon_group_peer(group, 0));
+    for (int rank = 1; rank < group->size; rank++) {
+        if (tenon_peer_host(tenon_group_peer(group, rank)) != host)
+            return false;
+    }
+    return true;
+}
+
+/* Rank 0 holds all of a shared window, whose parts follow each other. */
+static bool allocate_shared_memory(sm_window *window, announcement *own)
+{
+    const tenon_win *win = window->win;
+    int64_t total = 0;
+    for (int rank = 0; rank < win->size; rank++) {
+        if (__builtin_add_overflow(total, win->targets[rank].bytes, &total))
+            return false;
+    }
+    window->shared_memory = allocate(total, win->hints);
+    own->memory = locate(window->shared_memory, total);
+    return own->memory || (window->shared_memory && win->size == 1);
+}
+
+static announcement prepare(sm_window *window)
+{
+    const tenon_win *win = window->win;
+    announcement own = {.address = (uintptr_t)win->base, .is_ready = true};
+    for (int rank = 0; rank < win->size; rank++) {
+        window->targets[rank].peer = tenon_group_peer(win->comm->group, rank);
+        own.is_ready &= rank == win->rank || tenon_shared_reaches(window->targets[rank].peer);
+    }
+    size_t control_bytes = sizeof(sm_control) + (win->size / 64 + 1) * sizeof(uint64_t);
+    window->control = allocate((int64_t)control_bytes, NULL);
+    if (window->control)
+        memset(window->control, 0, control_bytes);
+    own.control = locate(window->control, control_bytes);
+    own.is_ready &= own.control || (window->control && win->size == 1);
+
+    if (win->flavor == TENON_WIN_FLAVOR_SHARED) {
+        own.is_ready &= win->rank != 0 || allocate_shared_memory(window, &own);
+        return own;
+    }
+    own.memory = locate(win->base, win->targets[win->rank].bytes);
+    if (win->flavor != TENON_WIN_FLAVOR_ALLOCATE && win->size > 1) {
+        window->batch = allocate(SM_BATCH_BYTES, NULL);
+        own.batch = locate(window->batch, SM_BATCH_BYTES);
+    }
+    return own;
+}
+
+static void *map(const sm_window *window, int rank, uint64_t offset, void *own)
+{
+    if (rank == window->win->rank)
+        return own;
+    return offset ? tenon_shared_map(window->targets[rank].peer, offset) : NULL;
+}
+
+static void lay_out_shared_memory(sm_window *window, const announcement *first)
+{
+    tenon_win *win = window->win;
+    char *next = map(window, 0, first->memory, window->shared_memory);
+    for (int rank = 0; rank < win->size; rank++) {
+        win->targets[rank].mapped = next;
+        next += win->targets[rank].bytes;
+    }
+    win->base = win->targets[win->rank].mapped;
+}
+
+static bool needs_copies(const tenon_win *win, const announcement *other, int rank)
+{
+    if (win->size == 1 || win->flavor == TENON_WIN_FLAVOR_SHARED)
+        return false;
+    return win->flavor == TENON_WIN_FLAVOR_DYNAMIC || (!other->memory && win->targets[rank].bytes > 0);
+}
+
+/* Returns whether this rank can reach every other's memory. */
+static bool map_targets(sm_window *window, const announcement *all)
+{
+    tenon_win *win = window->win;
+    bool reaches_all = true;
+    for (int rank = 0; rank < win->size; rank++) {
+        sm_target *target = &window->targets[rank];
+        target->control = map(window, rank, all[rank].control, window->control);
+        target->batch = map(window, rank, all[rank].batch, window->batch);
+        target->address = all[rank].address;
+        win->targets[rank].mapped = map(window, rank, all[rank].memory, win->base);
+        if (rank != win->rank && needs_copies(win, &all[rank], rank))
+            reaches_all &= all[win->rank].batch && tenon_shared_can_copy(target->peer);
+    }
+    if (win->flavor == TENON_WIN_FLAVOR_SHARED)
+        lay_out_shared_memory(window, &all[0]);
+    return reaches_all;
+}
+
+static int connect_ranks(sm_window *window, announcement *all, const char **refusal)
+{
+    tenon_win *win = window->win;
+    announcement own = prepare(window);
+    tenon_type *byte = tenon_type_predefined(TENON_BYTE);
+    int error =
+        tenon_allgather(&own, sizeof own, byte, all, sizeof own, byte, win->comm, MCA_COLL_BLOCKING, NULL);
+    bool has_private_memory = false;
+    for (int rank = 0; rank < win->size && !error; rank++) {
+        if (!all[rank].is_ready)
+            *refusal = "the ranks cannot share memory, or not this much";
+        has_private_memory |= needs_copies(win, &all[rank], rank);
+    }
+    if (error || *refusal)
+        return error;
+    int reaches_all = map_targets(window, all);
+    if (!has_private_memory)
+        return TENON_SUCCESS;
+
+    error = tenon_allreduce(TENON_IN_PLACE, &reaches_all, 1, tenon_type_predefined(TENON_INT),
+                            tenon_op_predefined(TENON_MIN), win->comm, MCA_COLL_BLOCKING, NULL);
+    if (!reaches_all)
+        *refusal = "the memory is not from MPI_Alloc_mem, and copies between processes are not allowed";
+    else if (needs_copies(win, &own, win->rank))
+        sm_batch_open(window);
+    return error;
+}
+
+static int create(tenon_win *win, const char **refusal)
+{
+    if (!is_on_one_host(win->comm->group)) {
+        *refusal = "the ranks are on several hosts";
+        return TENON_SUCCESS;
+    }
+    sm_window *window = tenon_alloc_zeroed(1, sizeof *window + win->size * sizeof(sm_target));
+    window->win = win;
+    window->first_batched = -1;
+    tenon_list_init(&window->link);
+    win->module = window;
+    announcement *all = tenon_resize(NULL, win->size, sizeof *all);
+    int error = connect_ranks(window, all, refusal);
+    tenon_free(all);
+    if (error || *refusal)
+        destroy(win);
+    return error;
+}
+
+static const mca_osc_module table = {
+    .size = sizeof table,
+    .create = create,
+    .destroy = destroy,
+    .put = sm_put,
+    .get = sm_get,
+    .accumulate = sm_accumulate,
+    .lock = sm_lock,
+    .unlock = sm_unlock,
+    .flush = sm_flush,
+    .flush_local = sm_flush_local,
+    .post = sm_post,
+    .start = sm_start,
+    .complete = sm_complete,
+    .count_completes = sm_count_completes,
+    .begin_region_change = sm_begin_region_change,
+    .end_region_change = sm_end_region_change,
+};
+
+MCA_COMPONENT(osc, sm, .priority = 50, .summary = "loads, stores and kernel copies on one host",
+              .table = &table);

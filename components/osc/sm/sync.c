@@ -1,0 +1,179 @@
+/* Locks, flushes and the signals of post, start and complete. */
+#include "sm.h"
+
+#include "core/request/wait.h"
+
+enum { EXCLUSIVE = -1 };
+
+static TENON_NOINLINE int finish_batch(sm_window *window)
+{
+    sm_batch_run(window);
+    int error = window->batch_error;
+    window->batch_error = TENON_SUCCESS;
+    return error ? tenon_error(error, "a target has freed its window's memory, or has ended") : error;
+}
+
+static int settle(sm_window *window)
+{
+    return tenon_unlikely(window->batch_used > 0 || window->batch_error) ? finish_batch(window)
+                                                                         : TENON_SUCCESS;
+}
+
+int sm_flush(tenon_win *win, int rank)
+{
+    (void)rank;
+    atomic_thread_fence(memory_order_seq_cst);
+    return settle(win->module);
+}
+
+int sm_flush_local(tenon_win *win, int rank)
+{
+    (void)rank;
+    sm_window *window = win->module;
+    return window->batch_fetches ? finish_batch(window) : TENON_SUCCESS;
+}
+
+static void wake(const sm_window *window, int rank)
+{
+    if (rank == window->win->rank)
+        tenon_wait_interrupt();
+    else
+        tenon_shared_wake(window->targets[rank].peer);
+}
+
+static bool try_lock(sm_control *control, bool exclusive)
+{
+    int holders = atomic_load_explicit(&control->holders, memory_order_relaxed);
+    while (exclusive ? holders == 0 : holders != EXCLUSIVE) {
+        if (atomic_compare_exchange_weak_explicit(&control->holders, &holders,
+                                                  exclusive ? EXCLUSIVE : holders + 1, memory_order_acquire,
+                                                  memory_order_relaxed))
+            return true;
+    }
+    return false;
+}
+
+static void release_lock(const sm_window *window, int rank, bool exclusive)
+{
+    sm_control *control = window->targets[rank].control;
+    atomic_fetch_sub_explicit(&control->holders, exclusive ? EXCLUSIVE : 1, memory_order_seq_cst);
+    if (tenon_likely(atomic_load_explicit(&control->waiters, memory_order_seq_cst) == 0))
+        return;
+    for (int other = 0; other < window->win->size; other++) {
+        if (other != window->win->rank)
+            wake(window, other);
+    }
+}
+
+typedef struct lock_wish {
+    sm_control *control;
+    bool exclusive;
+    bool is_granted;
+} lock_wish;
+
+static bool is_granted(void *context)
+{
+    lock_wish *wish = context;
+    wish->is_granted = wish->is_granted || try_lock(wish->control, wish->exclusive);
+    return wish->is_granted;
+}
+
+static TENON_NOINLINE void wait_for_lock(tenon_win *win, sm_control *control, bool exclusive)
+{
+    /* Those who were waiting get a chance first, so that a rank which polls with a lock cannot starve them.
+     */
+    if (atomic_fetch_add_explicit(&control->waiters, 1, memory_order_seq_cst) > 0 && tenon_wait_is_crowded())
+        sched_yield();
+    tenon_progress();
+    tenon_wait_until(is_granted, &(lock_wish){control, exclusive, false}, &win->object);
+    atomic_fetch_sub_explicit(&control->waiters, 1, memory_order_relaxed);
+}
+
+static void lock_one(tenon_win *win, int rank, bool exclusive)
+{
+    sm_control *control = ((sm_window *)win->module)->targets[rank].control;
+    if (atomic_load_explicit(&control->waiters, memory_order_relaxed) > 0 || !try_lock(control, exclusive))
+        wait_for_lock(win, control, exclusive);
+}
+
+/* Holds nothing while it waits, since the holder of one exclusive lock may want another. */
+static void lock_all(tenon_win *win)
+{
+    const sm_window *window = win->module;
+    for (int first = 0;;) {
+        lock_one(win, first, false);
+        int next = 0;
+        while (next < win->size && (next == first || try_lock(window->targets[next].control, false)))
+            next++;
+        if (next == win->size)
+            return;
+        for (int rank = 0; rank < win->size; rank++) {
+            if (rank < next || rank == first)
+                release_lock(window, rank, false);
+        }
+        first = next;
+    }
+}
+
+int sm_lock(tenon_win *win, int rank, bool exclusive)
+{
+    if (rank == MCA_OSC_ALL)
+        lock_all(win);
+    else
+        lock_one(win, rank, exclusive);
+    return TENON_SUCCESS;
+}
+
+int sm_unlock(tenon_win *win, int rank, bool exclusive)
+{
+    int error = settle(win->module);
+    if (rank != MCA_OSC_ALL)
+        release_lock(win->module, rank, exclusive);
+    for (int target = 0; rank == MCA_OSC_ALL && target < win->size; target++)
+        release_lock(win->module, target, false);
+    return error;
+}
+
+int sm_post(tenon_win *win, int origin)
+{
+    const sm_window *window = win->module;
+    atomic_fetch_xor_explicit(&window->targets[origin].control->posts[win->rank / 64],
+                              UINT64_C(1) << win->rank % 64, memory_order_release);
+    wake(window, origin);
+    return TENON_SUCCESS;
+}
+
+typedef struct post_wish {
+    const sm_window *window;
+    int target;
+} post_wish;
+
+static bool has_posted(void *context)
+{
+    const post_wish *wish = context;
+    uint64_t posts =
+        atomic_load_explicit(&wish->window->control->posts[wish->target / 64], memory_order_acquire);
+    return (posts >> wish->target % 64 & 1) != wish->window->targets[wish->target].post_parity;
+}
+
+int sm_start(tenon_win *win, int target)
+{
+    sm_window *window = win->module;
+    tenon_wait_until(has_posted, &(post_wish){window, target}, &win->object);
+    window->targets[target].post_parity ^= true;
+    return TENON_SUCCESS;
+}
+
+int sm_complete(tenon_win *win, int target)
+{
+    sm_window *window = win->module;
+    int error = settle(window);
+    atomic_fetch_add_explicit(&window->targets[target].control->completes, 1, memory_order_release);
+    wake(window, target);
+    return error;
+}
+
+uint64_t sm_count_completes(tenon_win *win)
+{
+    return atomic_load_explicit(&((sm_window *)win->module)->control->completes, memory_order_acquire);
+}

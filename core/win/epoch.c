@@ -1,0 +1,298 @@
+/* Opening and closing epochs. State changes before a module may wait, so that other threads see it. */
+#include "core/coll/coll.h"
+#include "core/request/wait.h"
+#include "core/win/private.h"
+
+enum { CALLS_PER_PROGRESS = 64 };
+
+static bool has_access_epoch(const tenon_win *win)
+{
+    return win->lock_count > 0 || win->all_epoch || win->started;
+}
+
+/* A fence opens every target, except while an epoch of another kind is open. */
+static void note_change(tenon_win *win)
+{
+    win->is_open_to_all = win->all_epoch || (win->is_fenced && !has_access_epoch(win));
+    win->has_accessed = false;
+}
+
+/* Programs poll windows with calls that may never wait, while other ranks need this one's progress or CPU. */
+static void keep_moving(tenon_win *win)
+{
+    if (tenon_unlikely(++win->calls_since_progress == CALLS_PER_PROGRESS)) {
+        win->calls_since_progress = 0;
+        tenon_progress_or_yield();
+    }
+}
+
+static int check_assertions(int assertions, int allowed)
+{
+    if (assertions & ~allowed)
+        return tenon_error(TENON_ERR_ASSERT, "the assertion %#x does not apply to this call",
+                           assertions & ~allowed);
+    return TENON_SUCCESS;
+}
+
+static int require_no_fence_epoch(const tenon_win *win)
+{
+    if (win->has_accessed && !has_access_epoch(win))
+        return tenon_error(TENON_ERR_RMA_SYNC, "operations since the last MPI_Win_fence await the next one");
+    return TENON_SUCCESS;
+}
+
+static int require_no_access_epoch(const tenon_win *win)
+{
+    if (win->started)
+        return tenon_error(TENON_ERR_RMA_SYNC, "MPI_Win_start has not been ended by MPI_Win_complete");
+    if (has_access_epoch(win))
+        return tenon_error(TENON_ERR_RMA_SYNC, "this process still holds a lock on the window");
+    return TENON_SUCCESS;
+}
+
+static int require_no_exposure(const tenon_win *win)
+{
+    if (win->is_posted)
+        return tenon_error(TENON_ERR_RMA_SYNC, "MPI_Win_post has not been ended by MPI_Win_wait");
+    return TENON_SUCCESS;
+}
+
+static int require_no_access(const tenon_win *win)
+{
+    int error = require_no_access_epoch(win);
+    return error ? error : require_no_fence_epoch(win);
+}
+
+int tenon_win_require_idle(const tenon_win *win)
+{
+    int error = require_no_access(win);
+    return error ? error : require_no_exposure(win);
+}
+
+int tenon_win_fence(int assertions, tenon_win *win)
+{
+    int error = check_assertions(assertions, TENON_MODE_NOSTORE | TENON_MODE_NOPUT | TENON_MODE_NOPRECEDE |
+                                                 TENON_MODE_NOSUCCEED | TENON_MODE_NOCHECK);
+    if (!error)
+        error = require_no_access_epoch(win);
+    if (!error)
+        error = require_no_exposure(win);
+    if (!error && (assertions & TENON_MODE_NOPRECEDE))
+        error = require_no_fence_epoch(win);
+    if (error)
+        return error;
+    if (win->has_accessed)
+        error = win->osc->flush(win, MCA_OSC_ALL);
+    win->is_fenced = !(assertions & TENON_MODE_NOSUCCEED);
+    note_change(win);
+    int barrier_error = tenon_barrier(win->comm, MCA_COLL_BLOCKING, NULL);
+    return error ? error : barrier_error;
+}
+
+static int rank_in_window(const tenon_win *win, const tenon_group *group, int member)
+{
+    return tenon_group_find_peer(win->comm->group, tenon_group_peer(group, member));
+}
+
+/* Calls `step` for each member. It goes on after an error, since the others wait for it. */
+static int for_each_member(tenon_win *win, const tenon_group *group, int (*step)(tenon_win *win, int rank))
+{
+    int first_error = TENON_SUCCESS;
+    for (int member = 0; member < group->size; member++) {
+        int error = step(win, rank_in_window(win, group, member));
+        first_error = first_error ? first_error : error;
+    }
+    return first_error;
+}
+
+static int check_group(const tenon_win *win, const tenon_group *group)
+{
+    if (!tenon_group_contains(win->comm->group, group))
+        return tenon_error(TENON_ERR_GROUP, "the group has a process that is not in the window");
+    return TENON_SUCCESS;
+}
+
+int tenon_win_post(tenon_group *group, int assertions, tenon_win *win)
+{
+    int error = check_assertions(assertions, TENON_MODE_NOCHECK | TENON_MODE_NOSTORE | TENON_MODE_NOPUT);
+    if (!error)
+        error = require_no_exposure(win);
+    if (!error)
+        error = require_no_fence_epoch(win);
+    if (!error)
+        error = check_group(win, group);
+    if (error)
+        return error;
+    win->is_posted = true;
+    win->completes_expected += group->size;
+    return assertions & TENON_MODE_NOCHECK ? TENON_SUCCESS : for_each_member(win, group, win->osc->post);
+}
+
+static void mark_targets(tenon_win *win, const tenon_group *group, int epoch)
+{
+    for (int member = 0; member < group->size; member++)
+        win->targets[rank_in_window(win, group, member)].epoch = epoch;
+    note_change(win);
+}
+
+int tenon_win_start(tenon_group *group, int assertions, tenon_win *win)
+{
+    int error = check_assertions(assertions, TENON_MODE_NOCHECK);
+    if (!error)
+        error = require_no_access(win);
+    if (!error)
+        error = check_group(win, group);
+    if (error)
+        return error;
+    tenon_object_retain(&group->object);
+    win->started = group;
+    mark_targets(win, group, TENON_EPOCH_STARTED);
+    return assertions & TENON_MODE_NOCHECK ? TENON_SUCCESS : for_each_member(win, group, win->osc->start);
+}
+
+int tenon_win_complete(tenon_win *win)
+{
+    tenon_group *group = win->started;
+    if (!group)
+        return tenon_error(TENON_ERR_RMA_SYNC, "MPI_Win_start has not been called");
+    win->started = NULL;
+    mark_targets(win, group, TENON_EPOCH_NONE);
+    int error = for_each_member(win, group, win->osc->complete);
+    tenon_object_release(&group->object);
+    return error;
+}
+
+static bool have_all_completed(void *context)
+{
+    tenon_win *win = context;
+    return win->osc->count_completes(win) >= win->completes_expected;
+}
+
+static int require_exposure(const tenon_win *win)
+{
+    return win->is_posted ? TENON_SUCCESS
+                          : tenon_error(TENON_ERR_RMA_SYNC, "MPI_Win_post has not been called");
+}
+
+int tenon_win_wait(tenon_win *win)
+{
+    int error = require_exposure(win);
+    if (error)
+        return error;
+    tenon_wait_until(have_all_completed, win, &win->object);
+    win->is_posted = false;
+    return TENON_SUCCESS;
+}
+
+int tenon_win_test(tenon_win *win, int *flag)
+{
+    int error = require_exposure(win);
+    if (error)
+        return error;
+    if (!have_all_completed(win))
+        tenon_progress_or_yield();
+    *flag = have_all_completed(win);
+    win->is_posted = !*flag;
+    return TENON_SUCCESS;
+}
+
+static int acquire(tenon_win *win, int rank, int *epoch, int assertions, bool exclusive)
+{
+    *epoch = exclusive ? TENON_EPOCH_EXCLUSIVE : TENON_EPOCH_SHARED;
+    if (assertions & TENON_MODE_NOCHECK)
+        *epoch = TENON_EPOCH_UNCHECKED;
+    note_change(win);
+    return *epoch == TENON_EPOCH_UNCHECKED ? TENON_SUCCESS : win->osc->lock(win, rank, exclusive);
+}
+
+static int release(tenon_win *win, int rank, int *epoch)
+{
+    int error = *epoch == TENON_EPOCH_UNCHECKED
+                    ? win->osc->flush(win, rank)
+                    : win->osc->unlock(win, rank, *epoch == TENON_EPOCH_EXCLUSIVE);
+    *epoch = TENON_EPOCH_NONE;
+    win->lock_count -= rank != MCA_OSC_ALL;
+    note_change(win);
+    keep_moving(win);
+    return error;
+}
+
+int tenon_win_lock(int type, int rank, int assertions, tenon_win *win)
+{
+    if (type != TENON_LOCK_EXCLUSIVE && type != TENON_LOCK_SHARED)
+        return tenon_error(TENON_ERR_LOCKTYPE, "%d is neither MPI_LOCK_EXCLUSIVE nor MPI_LOCK_SHARED", type);
+    int error = check_assertions(assertions, TENON_MODE_NOCHECK);
+    if (!error && win->lock_count == 0)
+        error = require_no_access(win);
+    if (error || rank == TENON_PROC_NULL)
+        return error;
+    if (!tenon_win_has_rank(win, rank))
+        return tenon_win_refuse_rank(win, rank);
+    if (win->targets[rank].epoch != TENON_EPOCH_NONE)
+        return tenon_error(TENON_ERR_RMA_SYNC, "this process has already locked rank %d", rank);
+    win->lock_count++;
+    return acquire(win, rank, &win->targets[rank].epoch, assertions, type == TENON_LOCK_EXCLUSIVE);
+}
+
+static bool is_locked(const tenon_win *win, int rank)
+{
+    return win->targets[rank].epoch > TENON_EPOCH_STARTED;
+}
+
+static TENON_COLD int refuse_unlocked(const tenon_win *win, int rank)
+{
+    if (rank == TENON_PROC_NULL)
+        return TENON_SUCCESS;
+    if (!tenon_win_has_rank(win, rank))
+        return tenon_win_refuse_rank(win, rank);
+    return tenon_error(TENON_ERR_RMA_SYNC, "this process has not locked rank %d with MPI_Win_lock", rank);
+}
+
+int tenon_win_unlock(int rank, tenon_win *win)
+{
+    if (!tenon_win_has_rank(win, rank) || !is_locked(win, rank))
+        return refuse_unlocked(win, rank);
+    return release(win, rank, &win->targets[rank].epoch);
+}
+
+int tenon_win_lock_all(int assertions, tenon_win *win)
+{
+    int error = check_assertions(assertions, TENON_MODE_NOCHECK);
+    if (!error)
+        error = require_no_access(win);
+    return error ? error : acquire(win, MCA_OSC_ALL, &win->all_epoch, assertions, false);
+}
+
+int tenon_win_unlock_all(tenon_win *win)
+{
+    if (!win->all_epoch)
+        return tenon_error(TENON_ERR_RMA_SYNC, "MPI_Win_lock_all has not been called");
+    return release(win, MCA_OSC_ALL, &win->all_epoch);
+}
+
+static int flush(tenon_win *win, int rank, bool local)
+{
+    keep_moving(win);
+    return local ? win->osc->flush_local(win, rank) : win->osc->flush(win, rank);
+}
+
+int tenon_win_flush(int rank, tenon_win *win, bool local)
+{
+    if (!tenon_win_has_rank(win, rank) || !(win->all_epoch || is_locked(win, rank)))
+        return refuse_unlocked(win, rank);
+    return flush(win, rank, local);
+}
+
+int tenon_win_flush_all(tenon_win *win, bool local)
+{
+    if (!win->all_epoch && win->lock_count == 0)
+        return tenon_error(TENON_ERR_RMA_SYNC, "this process holds no lock on the window");
+    return flush(win, MCA_OSC_ALL, local);
+}
+
+int tenon_win_sync(tenon_win *win)
+{
+    keep_moving(win);
+    atomic_thread_fence(memory_order_seq_cst);
+    return TENON_SUCCESS;
+}

@@ -1,0 +1,108 @@
+#include "base/memory.h"
+#include "core/runtime/shared.h"
+#include "core/win/private.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* How many regions start at or before the address. */
+static int64_t count_up_to(const tenon_regions *regions, uint64_t address)
+{
+    int64_t low = 0;
+    for (int64_t high = regions->count; low < high;) {
+        int64_t middle = low + (high - low) / 2;
+        if (regions->items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const tenon_region *tenon_regions_find(const tenon_regions *regions, uint64_t start, uint64_t bytes)
+{
+    int64_t before = count_up_to(regions, start);
+    const tenon_region *region = before > 0 ? &regions->items[before - 1] : NULL;
+    return region && start < region->end && bytes <= region->end - start ? region : NULL;
+}
+
+typedef struct coverage {
+    const tenon_regions *regions;
+    uint64_t address;
+} coverage;
+
+static bool covers_run(void *context, int64_t displacement, int64_t bytes, const tenon_type *unused)
+{
+    (void)unused;
+    const coverage *wanted = context;
+    uint64_t start = wanted->address + displacement;
+    for (uint64_t at = start; at - start < (uint64_t)bytes;) {
+        const tenon_region *region = tenon_regions_find(wanted->regions, at, 1);
+        if (!region)
+            return false;
+        at = region->end;
+    }
+    return true;
+}
+
+bool tenon_regions_cover(const tenon_regions *regions, int64_t address, int64_t count, const tenon_type *type)
+{
+    int64_t first = 0;
+    int64_t span = tenon_type_span(type, count, &first);
+    return tenon_regions_find(regions, (uint64_t)address + first, span) ||
+           tenon_type_walk_bytes(type, 0, count * type->size, covers_run, &(coverage){regions, address});
+}
+
+static int require_dynamic(const tenon_win *win)
+{
+    if (win->flavor != TENON_WIN_FLAVOR_DYNAMIC)
+        return tenon_error(TENON_ERR_RMA_FLAVOR, "the window is not from MPI_Win_create_dynamic");
+    return TENON_SUCCESS;
+}
+
+int tenon_win_attach(tenon_win *win, void *base, int64_t bytes)
+{
+    int error = require_dynamic(win);
+    if (error)
+        return error;
+    if (bytes < 0)
+        return tenon_error(TENON_ERR_SIZE, "the size is %" PRId64 " bytes", bytes);
+    if (!base && bytes > 0)
+        return tenon_error(TENON_ERR_BASE, "%" PRId64 " bytes cannot be attached at a null address", bytes);
+    tenon_regions *regions = &win->regions;
+    tenon_region added = {.start = (uintptr_t)base, .end = (uintptr_t)base + bytes};
+    int64_t place = count_up_to(regions, added.start);
+    if ((place > 0 && regions->items[place - 1].end > added.start) ||
+        (place < regions->count && regions->items[place].start < added.end))
+        return tenon_error(TENON_ERR_RMA_ATTACH, "the memory at %p overlaps memory that is already attached",
+                           base);
+    if (!tenon_shared_locate(base, bytes, &added.pool_offset))
+        added.pool_offset = 0;
+
+    win->osc->begin_region_change(win);
+    if ((regions->count & (regions->count - 1)) == 0)
+        regions->items = tenon_resize(regions->items, tenon_max(2 * regions->count, 1), sizeof added);
+    memmove(&regions->items[place + 1], &regions->items[place], (regions->count - place) * sizeof added);
+    regions->items[place] = added;
+    regions->count++;
+    win->osc->end_region_change(win, false);
+    return TENON_SUCCESS;
+}
+
+int tenon_win_detach(tenon_win *win, const void *base)
+{
+    int error = require_dynamic(win);
+    if (error)
+        return error;
+    tenon_regions *regions = &win->regions;
+    int64_t after = count_up_to(regions, (uintptr_t)base);
+    if (after == 0 || regions->items[after - 1].start != (uintptr_t)base)
+        return tenon_error(TENON_ERR_BASE, "no memory is attached at %p", base);
+
+    win->osc->begin_region_change(win);
+    memmove(&regions->items[after - 1], &regions->items[after],
+            (regions->count - after) * sizeof(tenon_region));
+    regions->count--;
+    win->osc->end_region_change(win, true);
+    return TENON_SUCCESS;
+}
