@@ -39,3 +39,14 @@ static TENON_ALWAYS_INLINE void tenon_copy(void *to, const void *from, size_t by
     else
         memcpy(to, from, bytes);
 }
+
+/* Starts taking a cache line for writing, so that a later store does not hold up the stores behind it. */
+static inline void tenon_prefetch_for_writing(const void *address)
+{
+#if defined(__x86_64__)
+    /* Compilers emit this only for a named processor, though every one accepts it. */
+    __asm__("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}

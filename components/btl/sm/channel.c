@@ -16,7 +16,11 @@ enum {
     LATER_BYTES = sizeof((sm_cell *)0)->continuation,
     /* Past this many cells, a block and one plain copy is faster. */
     INLINE_CELLS = 8,
-    INLINE_BYTES = FIRST_BYTES + (INLINE_CELLS - 1) * LATER_BYTES
+    INLINE_BYTES = FIRST_BYTES + (INLINE_CELLS - 1) * LATER_BYTES,
+    /* In a stream, lines change hands ahead of their use. The reader stays behind the writer's lines. */
+    WRITE_AHEAD_CELLS = 16,
+    READ_AHEAD_CELLS = 4,
+    WRITE_AHEAD_BYTES = 4096
 };
 
 typedef struct loan {
@@ -101,6 +105,7 @@ static inline bool has_cells(sm_ring *out, uint32_t cells)
 static inline void stamp(sm_ring *out, sm_cell *cell)
 {
     atomic_store_explicit(&cell->stamp, ++out->position, memory_order_release);
+    tenon_prefetch_for_writing(cell_at(out, out->position + WRITE_AHEAD_CELLS));
 }
 
 static inline void start_cell(sm_cell *cell, form kind, mca_btl_header header, size_t bytes)
@@ -168,6 +173,14 @@ void *sm_reserve(mca_btl_endpoint *base, size_t bytes)
     return token_address(endpoint, endpoint->tokens[endpoint->token_count - 1]);
 }
 
+static void prefetch_next_loan(const sm_endpoint *endpoint, size_t bytes)
+{
+    const sm_ring *out = &endpoint->out;
+    const char *loans = (const char *)out->channel + endpoint->loan_offset;
+    for (size_t ahead = 0; ahead < bytes; ahead += TENON_CACHE_LINE)
+        tenon_prefetch_for_writing(loans + ((out->loan_position + ahead) & (out->loan_bytes - 1)));
+}
+
 void sm_commit(mca_btl_endpoint *base, mca_btl_header header, size_t bytes)
 {
     if (bytes <= INLINE_BYTES) {
@@ -186,6 +199,8 @@ void sm_commit(mca_btl_endpoint *base, mca_btl_header header, size_t bytes)
     }
     stamp(out, cell);
     notify(endpoint);
+    if (reserved_form == FORM_LOAN && bytes <= WRITE_AHEAD_BYTES)
+        prefetch_next_loan(endpoint, bytes);
 }
 
 static TENON_ALWAYS_INLINE void write_cell(sm_endpoint *endpoint, form kind, mca_btl_header header,
@@ -239,6 +254,8 @@ static bool receive_cells(sm_endpoint *endpoint, const sm_cell *first, size_t by
 {
     sm_ring *in = &endpoint->in;
     uint32_t count = cells_for(bytes);
+    for (uint32_t i = 1; i < count; i++)
+        __builtin_prefetch(cell_at(in, in->position + i));
     char gathered[INLINE_BYTES];
     memcpy(gathered, first->payload, FIRST_BYTES);
     for (uint32_t i = 1; i < count; i++) {
@@ -307,5 +324,7 @@ void sm_receive(sm_endpoint *endpoint)
             wants_more = receive_other(endpoint, cell);
         }
         publish_consumed(endpoint);
+        if (budget < in->mask)
+            __builtin_prefetch(cell_at(in, in->position + READ_AHEAD_CELLS));
     } while (wants_more && --budget && sm_has_input(endpoint));
 }
