@@ -3,6 +3,7 @@ nobase_pkginclude_HEADERS += \
     base/clock.h \
     base/compiler.h \
     base/copy.h \
+    base/hash.h \
     base/list.h \
     base/map.h \
     base/memory.h \

@@ -1,6 +1,7 @@
 /* The world model's life. */
 #include "base/message.h"
 #include "core/comm/private.h"
+#include "core/dpm/dpm.h"
 #include "core/environment/private.h"
 #include "core/error/error.h"
 #include "core/runtime/runtime.h"
@@ -41,6 +42,7 @@ int tenon_init_thread(int required, int *provided)
     tenon_comm_open_world();
     tenon_info_put(tenon_info_env, "thread_level", tenon_thread_level_name(required));
     state = INITIALIZED;
+    tenon_dpm_join_parent();
     *provided = required;
     return TENON_SUCCESS;
 }

@@ -1,4 +1,5 @@
 /* The table of peers. One that was never contacted costs a null pointer. */
+#include "base/hash.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/message.h"
@@ -18,14 +19,6 @@ static tenon_map foreign_peers;
 static char **foreign_hosts;
 static int foreign_host_count;
 
-static uint64_t hash_of(const char *text)
-{
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    return hash;
-}
-
 tenon_peer *tenon_peer_record(int peer)
 {
     if (!records[peer])
@@ -38,7 +31,7 @@ void tenon_peer_open(void)
     capacity = tenon_job.size;
     records = tenon_alloc_zeroed(capacity, sizeof(tenon_peer *));
     if (tenon_job.name)
-        own_job = hash_of(tenon_job.name);
+        own_job = tenon_hash_text(tenon_job.name);
     else
         tenon_random(&own_job, sizeof own_job);
 

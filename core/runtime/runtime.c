@@ -94,6 +94,7 @@ void tenon_peer_check_pml(int peer)
 static void start_transports(void)
 {
     tenon_barrier_register();
+    mca_rte_prepare();
     mca_registry_open();
     mca_rte_select();
     join_job();

@@ -1,5 +1,7 @@
 #include "framework/rte/select.h"
 
+#include "base/message.h"
+#include "framework/rte/channel.h"
 #include "mca/framework.h"
 
 #include <stdlib.h>
@@ -44,6 +46,14 @@ static const char *ask(mca_component *component, void *unused)
     return module->query();
 }
 
+void mca_rte_prepare(void)
+{
+    const mca_channel *channel = mca_channel_inherited();
+    const char *rank = getenv("PMI_RANK");
+    if (channel && channel->is_tenon && rank)
+        tenon_message_set_job((int)strtol(rank, NULL, 10), mca_channel_abort);
+}
+
 void mca_rte_select(void)
 {
     const mca_rte_module *module = mca_framework_select(&mca_rte_framework, ask, NULL)->table;
@@ -55,8 +65,17 @@ bool mca_rte_launcher_is_tenon(const char *job_name)
     return strncmp(job_name, MCA_RTE_TENON_JOB_PREFIX, strlen(MCA_RTE_TENON_JOB_PREFIX)) == 0;
 }
 
-void mca_rte_read_environment(mca_rte_job *job)
+void mca_rte_describe_hosts(mca_rte_job *job, const int *hosts)
 {
+    job->host_count = 1;
+    job->local_rank = job->rank;
+    job->local_size = job->size;
+    for (int rank = 0; hosts && rank < job->size; rank++) {
+        bool is_elsewhere = hosts[rank] != hosts[job->rank];
+        job->host_count = (int)tenon_max(job->host_count, hosts[rank] + 1);
+        job->local_size -= is_elsewhere;
+        job->local_rank -= is_elsewhere && rank < job->rank;
+    }
     const char *cpus = getenv("TENON_JOB_CPUS");
     if (cpus && mca_rte_launcher_is_tenon(job->name))
         job->local_cpus = (int)strtol(cpus, NULL, 10);

@@ -56,5 +56,6 @@ extern mca_rte_module mca_rte;
 #define MCA_RTE_TENON_JOB_PREFIX "tenon-"
 bool mca_rte_launcher_is_tenon(const char *job_name);
 
-/* For modules: adds what Tenon's mpiexec tells its ranks outside any protocol. */
-void mca_rte_read_environment(mca_rte_job *job);
+/* For modules: fills in what `job` says about hosts, once it has its name, rank and size. `hosts` numbers
+ * each rank's host from 0, or is NULL if there is one host. */
+void mca_rte_describe_hosts(mca_rte_job *job, const int *hosts);

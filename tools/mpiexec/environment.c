@@ -32,10 +32,16 @@ static bool belongs_to_outer_job(const char *entry)
     return false;
 }
 
-void environment_prepend(word_list *variables, const char *name, const char *entry)
+void environment_extend(word_list *variables, const char *name, const char *entry, list_end end)
 {
     const char *old = variables_get(variables, name);
-    variables_set(variables, name, "%s%s%s", entry, old && *old ? ":" : "", old ? old : "");
+    const char *found = old ? strstr(old, entry) : NULL;
+    if (found && (found == old || found[-1] == ':') && strchr(":", found[strlen(entry)]))
+        return;
+    if (!old || !*old)
+        variables_set(variables, name, "%s", entry);
+    else
+        variables_set(variables, name, "%s:%s", end == AT_FRONT ? entry : old, end == AT_FRONT ? old : entry);
 }
 
 static void prepend_prefix_folder(const char *name, const char *folder)
@@ -44,7 +50,7 @@ static void prepend_prefix_folder(const char *name, const char *folder)
     if (old && !variables_get(&additions, name))
         variables_set(&additions, name, "%s", old);
     char *path = tenon_string_format("%s/%s", options.prefix, folder);
-    environment_prepend(&additions, name, path);
+    environment_extend(&additions, name, path, AT_FRONT);
     tenon_free(path);
 }
 
@@ -109,6 +115,8 @@ void environment_for_program(word_list *variables, const launch_job *job, const 
     variables_set(variables, "OMPI_COMM_WORLD_SIZE", "%d", job->size);
     variables_set(variables, "OMPI_COMM_WORLD_LOCAL_SIZE", "%d", job->size);
     variables_set(variables, "OMPI_UNIVERSE_SIZE", "%d", job->universe_size);
+    variables_set(variables, "PMI_SIZE", "%d", job->size);
+    variables_set(variables, "MPI_LOCALNRANKS", "%d", job->size);
     variables_set(variables, "TENON_JOB_CPUS", "%d", job->cpu_count);
 }
 
@@ -117,4 +125,6 @@ void environment_set_rank(word_list *variables, int rank)
     variables_set(variables, "OMPI_COMM_WORLD_RANK", "%d", rank);
     variables_set(variables, "OMPI_COMM_WORLD_LOCAL_RANK", "%d", rank);
     variables_set(variables, "OMPI_COMM_WORLD_NODE_RANK", "%d", rank);
+    variables_set(variables, "PMI_RANK", "%d", rank);
+    variables_set(variables, "MPI_LOCALRANKID", "%d", rank);
 }

@@ -15,5 +15,7 @@ void environment_for_program(word_list *variables, const launch_job *job, const 
 
 void environment_set_rank(word_list *variables, int rank);
 
-/* Puts `entry` at the front of a list of folders or files. */
-void environment_prepend(word_list *variables, const char *name, const char *entry);
+typedef enum list_end { AT_FRONT, AT_END } list_end;
+
+/* Adds an entry to a variable that lists folders or files, unless it is there. */
+void environment_extend(word_list *variables, const char *name, const char *entry, list_end end);

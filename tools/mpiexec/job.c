@@ -1,6 +1,7 @@
 #include "tools/mpiexec/job.h"
 
 #include "base/memory.h"
+#include "tools/mpiexec/channel.h"
 #include "tools/mpiexec/keeper.h"
 #include "tools/mpiexec/output.h"
 #include "tools/mpiexec/server.h"
@@ -12,14 +13,17 @@
 enum {
     /* When one rank fails the others often do too, and one of them may be about to print the reason. */
     LAST_WORDS_MS = 100,
+    /* Spawned jobs see their parent's failure as an error in MPI, and may want to act on it. */
+    CHILD_GRACE_MS = 700,
     KILL_DELAY_MS = 1000,
     STATUS_OF_SIGNAL = 128,
 };
 
+static const char prefix[] = "tenon: ";
+
 tenon_link jobs = TENON_EMPTY_LIST(jobs);
 int jobs_status;
 
-/* The job whose message is on its way or has been shown is not followed by those of its children. */
 static bool all_ending;
 
 launch_job *job_find(const char *name)
@@ -100,7 +104,8 @@ static void end_with_children(launch_job *failed)
         launch_job *job = tenon_container_of(link, launch_job, link);
         if (job == failed || (!job->ending && job->parent && job->parent->ending)) {
             job->ending = true;
-            loop_start_timer(&main_loop, &job->kill_timer, LAST_WORDS_MS, terminate_job, job);
+            loop_start_timer(&main_loop, &job->kill_timer, job == failed ? LAST_WORDS_MS : CHILD_GRACE_MS,
+                             terminate_job, job);
         }
     }
 }
@@ -113,7 +118,8 @@ static void record_failure(launch_job *job, int status, char *text)
         return;
     }
     job->failure = text;
-    if (job->number == 1)
+    /* A job that fails to start is reported to its parent, as MPI_ERR_SPAWN. */
+    if (job->number == 1 || (jobs_status == 0 && !job->is_detached && !job->report_start))
         jobs_status = status;
 }
 
@@ -129,23 +135,69 @@ void job_fail(launch_job *job, int status, const char *format, ...)
 
 static void check_for_deserter(launch_job *job)
 {
-    if (!job->uses_mpi || !job->left_before_mpi)
+    if (job->protocol == PROTOCOL_NONE || !job->left_before_mpi)
         return;
     char *name = rank_describe(job->left_before_mpi);
     job_fail(job, 1, "tenon: %s exited without calling MPI_Init, where the other ranks wait for it", name);
     tenon_free(name);
 }
 
-void rank_initialized(job_rank *rank)
+void job_settle_start(launch_job *job, const char *failure)
 {
-    rank->stage = RANK_INITIALIZED;
-    rank->job->uses_mpi = true;
-    check_for_deserter(rank->job);
+    if (job->report_start)
+        job->report_start(job->start_context, failure);
+    job->report_start = NULL;
 }
 
-void rank_finalized(job_rank *rank)
+void rank_initialized(job_rank *rank, launch_protocol protocol)
 {
-    rank->stage = RANK_FINALIZED;
+    launch_job *job = rank->job;
+    if (rank->protocol == PROTOCOL_NONE) {
+        rank->protocol = protocol;
+        job->joined_count++;
+    }
+    /* A rank that joined by PMI-1 uses PMIx to spawn. */
+    if (rank->protocol != protocol)
+        return;
+    rank->stage = RANK_INITIALIZED;
+    if (job->protocol != PROTOCOL_NONE && job->protocol != protocol)
+        job_fail(
+            job, 1,
+            "tenon: some ranks use PMI-1 and others PMIx, so they cannot meet: either they run on different "
+            "MPI libraries (see --abi), or a wrapper closed PMI_FD in some (give --mca rte pmix)");
+    job->protocol = protocol;
+    check_for_deserter(job);
+
+    /* PMIx does not show its fences to mpiexec. */
+    if (protocol == PROTOCOL_PMIX && job->joined_count == job->size && !job->ending)
+        job_settle_start(job, NULL);
+}
+
+void rank_finalized(job_rank *rank, launch_protocol protocol)
+{
+    if (rank->protocol == protocol)
+        rank->stage = RANK_FINALIZED;
+}
+
+void rank_aborted(job_rank *rank, int status, const char *text)
+{
+    char *name = rank_describe(rank);
+    if (!text || !word_has_prefix(text, prefix))
+        job_fail(rank->job, status, "tenon: %s aborted with status %d%s%s", name, status, text ? ": " : "",
+                 text ? text : "");
+    else if (rank->job->number == 1)
+        job_fail(rank->job, status, "%s", text);
+    else
+        job_fail(rank->job, status, "tenon: spawned job %d: %s", rank->job->number, text + strlen(prefix));
+    tenon_free(name);
+}
+
+void rank_adopted_has_left(job_rank *rank)
+{
+    if (rank->stage != RANK_FINALIZED)
+        end_with_children(rank->job);
+    rank->job->running--;
+    job_finish_if_gone(rank->job);
 }
 
 static void judge_exit(job_rank *rank, int wait_status)
@@ -178,9 +230,14 @@ void job_finish_if_gone(launch_job *job)
 {
     if (job->running > 0)
         return;
-    if (job->failure && *job->failure)
+    bool has_message = job->failure && word_has_prefix(job->failure, prefix);
+    if (job->report_start)
+        job_settle_start(job, has_message ? job->failure + strlen(prefix)
+                                          : "the new processes ended without calling MPI_Init");
+    else if (has_message)
         output_note("%s", job->failure);
-    server_remove_job(job);
+    server_forget_job(job);
+    channel_forget_job(job);
     tenon_list_remove(&job->link);
     tenon_list_for_each(link, &jobs) {
         launch_job *child = tenon_container_of(link, launch_job, link);
@@ -216,8 +273,9 @@ static void note_stop(const job_rank *rank, int signal_number)
 
 static void handle_exit(job_rank *rank, int wait_status)
 {
-    /* What the rank told the server before it went decides what its exit means. */
-    server_catch_up(rank);
+    /* What the rank said before it went decides what its exit means. */
+    channel_close(rank);
+    loop_run_posted(&main_loop);
     judge_exit(rank, wait_status);
     if (rank->job->ending && *rank->group == rank->process)
         kill(-rank->process, SIGKILL);

@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "framework/rte/rte.h"
+#include "tools/mpiexec/abi.h"
+#include "tools/mpiexec/channel.h"
 #include "tools/mpiexec/environment.h"
 #include "tools/mpiexec/input.h"
 #include "tools/mpiexec/keeper.h"
@@ -23,6 +25,7 @@
 typedef struct prepared_program {
     char *path;
     word_list variables;
+    bool needs_server;
 } prepared_program;
 
 static const job_placement *placement;
@@ -89,8 +92,11 @@ static void start_rank(job_rank *rank, const job_program *program, prepared_prog
     environment_set_rank(&prepared->variables, rank->rank);
     if (!request.group)
         *error = tenon_string_format("the limit is %d ranks on one host", RANKS_PER_HOST_LIMIT);
-    else if (server_add_rank(rank, &prepared->variables, error) &&
-             open_streams(rank, request.standard, error)) {
+    if (!*error && prepared->needs_server)
+        server_admit(rank, &prepared->variables, error);
+    if (!*error)
+        request.inherited = channel_create(rank, &prepared->variables, error);
+    if (!*error && open_streams(rank, request.standard, error)) {
         request.environment = prepared->variables.items;
         pid_t process = process_start(&request, error);
         if (process > 0) {
@@ -102,6 +108,8 @@ static void start_rank(job_rank *rank, const job_program *program, prepared_prog
     for (int i = STDIN_FILENO; i <= STDERR_FILENO; i++)
         if (request.standard[i] >= 0)
             close(request.standard[i]);
+    if (request.inherited >= 0)
+        close(request.inherited);
     if (*error) {
         char *reason = *error;
         *error = tenon_string_format("cannot start rank %d: %s", rank->rank, reason);
@@ -116,9 +124,9 @@ static void start_ranks(launch_job *job, const job_program *programs, char **err
     for (int i = 0; i < job->program_count && !*error; i++) {
         environment_for_program(&prepared[i].variables, job, &programs[i]);
         prepared[i].path = process_find(&programs[i], variables_get(&prepared[i].variables, "PATH"), error);
+        if (!*error)
+            prepared[i].needs_server = !abi_prepare(prepared[i].path, &prepared[i].variables, error);
     }
-    if (!*error)
-        server_add_job(job, error);
     for (job_rank *rank = job->ranks; rank < job->ranks + job->size && !*error; rank++)
         start_rank(rank, &programs[rank->program], &prepared[rank->program], error);
     for (int i = 0; i < job->program_count; i++) {
@@ -128,8 +136,7 @@ static void start_ranks(launch_job *job, const job_program *programs, char **err
     tenon_free(prepared);
 }
 
-launch_job *job_start(const job_program *programs, int program_count, const char *parent_name,
-                      int parent_rank, char **error)
+launch_job *job_start(const job_program *programs, int program_count, launch_job *parent, char **error)
 {
     int64_t size = 0;
     for (int i = 0; i < program_count; i++)
@@ -138,12 +145,8 @@ launch_job *job_start(const job_program *programs, int program_count, const char
         *error = tenon_string_format("a job on one host has from 1 to %d ranks", RANKS_PER_HOST_LIMIT);
         return NULL;
     }
-    launch_job *job = create_job(programs, program_count, (int)size, !parent_name);
-    if (parent_name) {
-        job->parent = job_find(parent_name);
-        snprintf(job->parent_name, sizeof job->parent_name, "%s", parent_name);
-        job->parent_rank = parent_rank;
-    }
+    launch_job *job = create_job(programs, program_count, (int)size, !parent);
+    job->parent = parent;
     *error = NULL;
     start_ranks(job, programs, error);
     if (!*error)
@@ -151,4 +154,12 @@ launch_job *job_start(const job_program *programs, int program_count, const char
     job_end(job, SIGKILL);
     job_finish_if_gone(job);
     return NULL;
+}
+
+void job_adopt(int descriptor)
+{
+    launch_job *job = create_job(&(job_program){.count = 1}, 1, 1, true);
+    job->running = 1;
+    channel_adopt(job->ranks, descriptor);
+    rank_initialized(job->ranks, PROTOCOL_PMI);
 }

@@ -1,7 +1,13 @@
 bin_PROGRAMS += mpiexec
 mpiexec_SOURCES = \
+    tools/mpiexec/abi.c \
+    tools/mpiexec/abi.h \
+    tools/mpiexec/channel.c \
+    tools/mpiexec/channel.h \
     tools/mpiexec/environment.c \
     tools/mpiexec/environment.h \
+    tools/mpiexec/executable.c \
+    tools/mpiexec/executable.h \
     tools/mpiexec/fields.c \
     tools/mpiexec/fields.h \
     tools/mpiexec/hosts.c \
@@ -30,6 +36,9 @@ mpiexec_SOURCES = \
     tools/mpiexec/rank_file.h \
     tools/mpiexec/server.c \
     tools/mpiexec/server.h \
+    tools/mpiexec/server_names.c \
+    tools/mpiexec/server_private.h \
+    tools/mpiexec/server_spawn.c \
     tools/mpiexec/signals.c \
     tools/mpiexec/signals.h \
     tools/mpiexec/stated_limits.h \

@@ -1,6 +1,7 @@
 /* mpiexec: starts a job on this host and sees it to its end. */
 #include "base/memory.h"
 #include "base/message.h"
+#include "tools/mpiexec/abi.h"
 #include "tools/mpiexec/environment.h"
 #include "tools/mpiexec/input.h"
 #include "tools/mpiexec/keeper.h"
@@ -63,7 +64,11 @@ static void plan(job_placement *placement)
 static void start_first_job(void)
 {
     char *error = NULL;
-    if (job_start(options.programs, options.program_count, NULL, 0, &error)) {
+    if (options.spawn_server_descriptor) {
+        job_adopt(options.spawn_server_descriptor);
+        return;
+    }
+    if (job_start(options.programs, options.program_count, NULL, &error)) {
         input_start();
         return;
     }
@@ -93,6 +98,7 @@ int main(int argc, char **argv)
 {
     process_prepare();
     options_parse(argc, argv);
+    abi_check_option();
     environment_open();
     job_placement placement;
     plan(&placement);

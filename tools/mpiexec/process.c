@@ -7,6 +7,7 @@
 #include <hwloc/glibc-sched.h>
 #include <sched.h>
 #include <signal.h>
+#include <spawn.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -80,6 +81,31 @@ char *process_find(const job_program *program, const char *search_path, char **e
         *error = tenon_string_format("cannot run \"%s\": %s", name, strerror(reason));
     words_clear(&folders);
     return path;
+}
+
+char *process_output(char *const *arguments)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return NULL;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+    pid_t helper = 0;
+    int error = posix_spawn(&helper, arguments[0], &actions, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+
+    char *text = NULL;
+    char piece[4096];
+    for (ssize_t bytes = 0; (bytes = read(ends[0], piece, sizeof piece)) > 0;)
+        tenon_string_append(&text, "%.*s", (int)bytes, piece);
+    close(ends[0]);
+    if (!error)
+        waitpid(helper, NULL, 0);
+    return text;
 }
 
 typedef struct child_state {

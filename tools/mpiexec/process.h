@@ -23,5 +23,8 @@ void process_prepare(void);
 /* Returns the allocated absolute path of the program's executable, or NULL and an allocated reason. */
 char *process_find(const job_program *program, const char *search_path, char **error);
 
+/* Runs a helper to its end and returns what it printed, allocated; NULL if that is nothing. */
+char *process_output(char *const *arguments);
+
 /* Returns the new process's id, or -1 and an allocated reason. */
 pid_t process_start(const process_request *request, char **error);

@@ -1,11 +1,9 @@
 #include "tools/mpiexec/server.h"
 
 #include "base/memory.h"
+#include "tools/mpiexec/server_private.h"
 #include "tools/mpiexec/topology.h"
 
-#include <pmix.h>
-#include <pmix_server.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -20,16 +18,24 @@ typedef struct rank_event {
 
 static bool is_open;
 
+const pmix_value_t *server_find_info(const pmix_info_t info[], size_t count, const char *key)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(info[i].key, key) == 0)
+            return &info[i].value;
+    return NULL;
+}
+
 static void handle_event(void *context)
 {
     rank_event *event = context;
     job_rank *rank = job_find_rank(event->process.nspace, event->process.rank);
     if (rank && event->kind == EVENT_CONNECTED)
-        rank_initialized(rank);
+        rank_initialized(rank, PROTOCOL_PMIX);
     else if (rank && event->kind == EVENT_FINALIZED)
-        rank_finalized(rank);
+        rank_finalized(rank, PROTOCOL_PMIX);
     else if (rank)
-        job_fail(rank->job, event->status, "%s", event->text);
+        rank_aborted(rank, event->status, event->text);
     tenon_free(event->text);
     tenon_free(event);
 }
@@ -56,9 +62,7 @@ static pmix_status_t on_abort(const pmix_proc_t *process, void *object, int stat
                               pmix_proc_t targets[], size_t target_count, pmix_op_cbfunc_t done, void *data)
 {
     (void)object, (void)targets, (void)target_count;
-    char *shown = text && word_has_prefix(text, "tenon: ")
-                      ? tenon_string_copy(text)
-                      : tenon_string_format("tenon: rank %u aborted: %s", process->rank, text ? text : "");
+    char *shown = text ? tenon_string_copy(text) : NULL;
     post_event((rank_event){.kind = EVENT_ABORTED, .process = *process, .status = status, .text = shown});
     done(PMIX_SUCCESS, data);
     return PMIX_SUCCESS;
@@ -89,6 +93,11 @@ static bool open_server(char **error)
         .client_finalized = on_finalized,
         .abort = on_abort,
         .fence_nb = on_fence,
+        .publish = server_on_publish,
+        .lookup = server_on_lookup,
+        .unpublish = server_on_unpublish,
+        .spawn = server_on_spawn,
+        .job_control = server_on_job_control,
     };
     /* The hash store needs no files, and native credentials no daemon. */
     setenv("PMIX_MCA_gds", "hash", 1);
@@ -132,10 +141,8 @@ static void add_program_number(void *list, const job_rank *rank)
     PMIx_Info_list_add(list, PMIX_PROC_DATA, &array, PMIX_DATA_ARRAY);
 }
 
-bool server_add_job(const launch_job *job, char **error)
+static bool register_job(launch_job *job, char **error)
 {
-    if (!is_open && !open_server(error))
-        return false;
     void *list = PMIx_Info_list_start();
     add_number(list, PMIX_JOB_SIZE, job->size);
     add_number(list, PMIX_UNIV_SIZE, job->universe_size);
@@ -152,34 +159,39 @@ bool server_add_job(const launch_job *job, char **error)
         status = PMIx_server_register_nspace(name, job->size, facts.array, facts.size, NULL, NULL);
     PMIX_DATA_ARRAY_DESTRUCT(&facts);
     PMIx_Info_list_release(list);
-    return succeeded(status, "register the job", error);
+    job->is_known_to_pmix = succeeded(status, "register the job", error);
+
+    for (int rank = 0; rank < job->size && !*error; rank++) {
+        pmix_proc_t process;
+        PMIX_LOAD_PROCID(&process, job->name, rank);
+        succeeded(PMIx_server_register_client(&process, geteuid(), getegid(), NULL, NULL, NULL),
+                  "register a rank", error);
+    }
+    return !*error;
 }
 
-bool server_add_rank(const job_rank *rank, word_list *variables, char **error)
+bool server_admit(const job_rank *rank, word_list *variables, char **error)
 {
+    if ((!is_open && !open_server(error)) ||
+        (!rank->job->is_known_to_pmix && !register_job(rank->job, error)))
+        return false;
     pmix_proc_t process;
     PMIX_LOAD_PROCID(&process, rank->job->name, rank->rank);
     char **entries = NULL;
-    pmix_status_t status = PMIx_server_register_client(&process, geteuid(), getegid(), NULL, NULL, NULL);
-    if (status == PMIX_SUCCESS || status == PMIX_OPERATION_SUCCEEDED)
-        status = PMIx_server_setup_fork(&process, &entries);
+    pmix_status_t status = PMIx_server_setup_fork(&process, &entries);
     variables_set_all(variables, entries);
     PMIX_ARGV_FREE(entries);
     return succeeded(status, "admit the rank", error);
 }
 
-void server_catch_up(const job_rank *rank)
+void server_forget_job(const launch_job *job)
 {
-    (void)rank;
-    loop_run_posted(&main_loop);
-}
-
-void server_remove_job(const launch_job *job)
-{
+    if (!job->is_known_to_pmix)
+        return;
     pmix_nspace_t name;
     PMIX_LOAD_NSPACE(name, job->name);
-    if (is_open)
-        PMIx_server_deregister_nspace(name, NULL, NULL);
+    PMIx_server_deregister_nspace(name, NULL, NULL);
+    server_remove_names(job);
 }
 
 void server_close(void)

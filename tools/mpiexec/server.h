@@ -1,16 +1,10 @@
-/* The embedded PMIx server. These functions are for the main thread. Those that can fail return false and an
- * allocated reason. */
+/* The embedded PMIx server. It starts when a rank first needs it. For the main thread. */
 #pragma once
 
 #include "tools/mpiexec/job.h"
 
-bool server_add_job(const launch_job *job, char **error);
+/* Sets the variables that lead a rank to the server. On failure returns false and an allocated reason. */
+bool server_admit(const job_rank *rank, word_list *variables, char **error);
 
-/* Admits a rank, and sets the variables that lead it to the server. */
-bool server_add_rank(const job_rank *rank, word_list *variables, char **error);
-
-/* Handles every request that a rank made before it exited. */
-void server_catch_up(const job_rank *rank);
-
-void server_remove_job(const launch_job *job);
+void server_forget_job(const launch_job *job);
 void server_close(void);

@@ -45,6 +45,14 @@ void words_add_split(word_list *list, const char *text, const char *separators)
     }
 }
 
+bool words_contain(const word_list *list, const char *word)
+{
+    for (int i = 0; i < list->count; i++)
+        if (strcmp(list->items[i], word) == 0)
+            return true;
+    return false;
+}
+
 char *words_join(const word_list *list, const char *separator)
 {
     size_t bytes = 1;

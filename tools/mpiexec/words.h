@@ -17,6 +17,8 @@ void words_add_all(word_list *list, char *const *words);
 /* Adds the non-empty pieces of `text` that lie between any of the `separators`. */
 void words_add_split(word_list *list, const char *text, const char *separators);
 
+bool words_contain(const word_list *list, const char *word);
+
 /* Returns an allocated string. */
 char *words_join(const word_list *list, const char *separator);
 void words_clear(word_list *list);

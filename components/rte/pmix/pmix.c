@@ -3,6 +3,7 @@
 #include "base/message.h"
 #include "core/request/wait.h"
 #include "core/runtime/runtime.h"
+#include "framework/rte/channel.h"
 #include "framework/rte/pmix_client.h"
 #include "framework/rte/rte.h"
 #include "mca/component.h"
@@ -30,7 +31,8 @@ static void check(pmix_status_t status, const char *action)
 
 static const char *launcher_query(void)
 {
-    return getenv("PMIX_NAMESPACE") ? NULL : "PMIX_NAMESPACE is not set";
+    const mca_channel *channel = mca_channel_inherited();
+    return getenv("PMIX_NAMESPACE") || (channel && channel->is_tenon) ? NULL : "PMIX_NAMESPACE is not set";
 }
 
 static int get_number(pmix_rank_t rank, const char *key, int otherwise)
@@ -60,22 +62,15 @@ static bool mark_host(const char *name, int number, int size)
     return count > 0;
 }
 
-static void find_hosts(mca_rte_job *job)
+static void find_hosts(const mca_rte_job *job)
 {
     char *names = NULL;
     check(pmix.Resolve_nodes(pmix.self.nspace, &names), "list the job's hosts");
     hosts = tenon_alloc_zeroed(job->size, sizeof *hosts);
-    job->host_count = 0;
+    int count = 0;
     for (char *rest = names; rest;)
-        job->host_count += mark_host(strsep(&rest, ","), job->host_count, job->size);
+        count += mark_host(strsep(&rest, ","), count, job->size);
     pmix_free(names);
-
-    job->local_rank = 0;
-    job->local_size = 0;
-    for (int rank = 0; rank < job->size; rank++) {
-        job->local_size += hosts[rank] == hosts[job->rank];
-        job->local_rank += hosts[rank] == hosts[job->rank] && rank < job->rank;
-    }
 }
 
 static void describe_job(mca_rte_job *job)
@@ -87,11 +82,9 @@ static void describe_job(mca_rte_job *job)
         tenon_fatal("the launcher made this process rank %d of %d", job->rank, job->size);
     job->universe_size = get_number(PMIX_RANK_WILDCARD, PMIX_UNIV_SIZE, job->size);
     job->app_number = get_number(pmix.self.rank, PMIX_APPNUM, 0);
-    job->local_rank = job->rank;
-    job->local_size = job->size;
     if (get_number(PMIX_RANK_WILDCARD, PMIX_LOCAL_SIZE, 0) != job->size)
         find_hosts(job);
-    mca_rte_read_environment(job);
+    mca_rte_describe_hosts(job, hosts);
 }
 
 static void finalize(void)
@@ -111,7 +104,9 @@ static void close_at_exit(void)
 static void launcher_connect(mca_rte_job *job)
 {
     static mca_rte_job known;
-    const char *problem = is_connected ? NULL : mca_pmix_connect(&pmix);
+    const char *problem = getenv("PMIX_NAMESPACE") ? NULL : mca_channel_find_pmix(mca_channel_inherited());
+    if (!problem && !is_connected)
+        problem = mca_pmix_connect(&pmix);
     if (problem)
         tenon_fatal("PMIX_NAMESPACE shows a launcher, but its PMIx server does not answer: %s", problem);
     is_connected = true;

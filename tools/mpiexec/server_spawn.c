@@ -1,0 +1,136 @@
+/* PMIx's requests to start a job, and to let it outlive its parent. */
+#include "base/memory.h"
+#include "framework/dpm/dpm.h"
+#include "tools/mpiexec/server_private.h"
+
+#include <string.h>
+
+/* PMIx keeps the arrays until `done` is called. */
+typedef struct spawn_request {
+    pmix_proc_t parent;
+    const pmix_info_t *info;
+    size_t info_count;
+    const pmix_app_t *apps;
+    size_t app_count;
+    pmix_spawn_cbfunc_t done;
+    void *data;
+    launch_job *job;
+    loop_timer patience;
+} spawn_request;
+
+/* PMIx's answer has no room for a reason, so that is left under a name that the parent chose. */
+static void answer_spawn(void *context, const char *failure)
+{
+    spawn_request *request = context;
+    const pmix_value_t *key = server_find_info(request->info, request->info_count, MCA_DPM_REASON_KEY);
+    if (failure && key && key->type == PMIX_STRING && job_find(request->parent.nspace))
+        server_leave_text(&request->parent, key->data.string, failure);
+    pmix_nspace_t name;
+    PMIX_LOAD_NSPACE(name, failure ? "" : request->job->name);
+    loop_stop_timer(&request->patience);
+    request->done(failure ? PMIX_ERR_JOB_FAILED_TO_LAUNCH : PMIX_SUCCESS, name, request->data);
+    tenon_free(request);
+}
+
+static void lose_patience(void *context)
+{
+    const spawn_request *request = context;
+    job_fail(request->job, 1, "tenon: the new processes did not reach MPI_Init within the time limit");
+}
+
+static const char *find_text(const pmix_app_t *app, const char *key)
+{
+    const pmix_value_t *value = server_find_info(app->info, app->ninfo, key);
+    return value && value->type == PMIX_STRING ? value->data.string : NULL;
+}
+
+static job_program read_app(const pmix_app_t *app, char **error)
+{
+    job_program program = {.count = app->maxprocs, .directory = app->cwd && *app->cwd ? app->cwd : NULL};
+    words_add(&program.arguments, app->cmd ? app->cmd : "");
+    words_add_all(&program.arguments, app->argv && app->argv[0] ? app->argv + 1 : NULL);
+    for (char **entry = app->env; entry && *entry; entry++)
+        if (strchr(*entry, '='))
+            words_add(&program.variables, *entry);
+
+    const char *hosts = find_text(app, PMIX_HOST);
+    words_add_split(&program.hosts, hosts ? hosts : "", ", ");
+    for (int i = 0; i < program.hosts.count && !*error; i++) {
+        char *name = program.hosts.items[i];
+        name[strcspn(name, ":")] = '\0';
+        if (!host_is_this_one(name))
+            *error = tenon_string_format("\"%s\" is another host; to spawn there, run under prterun", name);
+    }
+    return program;
+}
+
+static void start_spawned_job(void *context)
+{
+    spawn_request *request = context;
+    char *error = NULL;
+    job_program *programs = tenon_alloc_zeroed(request->app_count, sizeof *programs);
+    for (size_t i = 0; i < request->app_count; i++)
+        programs[i] = read_app(&request->apps[i], &error);
+    launch_job *parent = job_find(request->parent.nspace);
+    if (!error && (!parent || parent->ending))
+        error = tenon_string_copy("the parent's job is ending");
+    launch_job *job = error ? NULL : job_start(programs, (int)request->app_count, parent, &error);
+    for (size_t i = 0; i < request->app_count; i++) {
+        words_clear(&programs[i].arguments);
+        words_clear(&programs[i].variables);
+        words_clear(&programs[i].hosts);
+    }
+    tenon_free(programs);
+
+    if (!job) {
+        answer_spawn(request, error);
+        tenon_free(error);
+        return;
+    }
+    /* The answer waits until the ranks have met in MPI_Init, so the parent never waits for a dead job. */
+    request->job = job;
+    job->report_start = answer_spawn;
+    job->start_context = request;
+    const pmix_value_t *patience = server_find_info(request->info, request->info_count, MCA_DPM_PATIENCE_KEY);
+    if (patience && patience->type == PMIX_INT64)
+        loop_start_timer(&main_loop, &request->patience, tenon_min(patience->data.int64, INT32_MAX),
+                         lose_patience, request);
+}
+
+pmix_status_t server_on_spawn(const pmix_proc_t *parent, const pmix_info_t info[], size_t info_count,
+                              const pmix_app_t apps[], size_t app_count, pmix_spawn_cbfunc_t done, void *data)
+{
+    spawn_request request = {*parent, info, info_count, apps, app_count, done, data, .job = NULL};
+    loop_post(&main_loop, start_spawned_job, tenon_duplicate(&request, sizeof request));
+    return PMIX_SUCCESS;
+}
+
+typedef struct detach_request {
+    pmix_proc_t parent;
+    pmix_proc_t child;
+    pmix_info_cbfunc_t done;
+    void *data;
+} detach_request;
+
+static void detach_job(void *context)
+{
+    detach_request *request = context;
+    launch_job *child = job_find(request->child.nspace);
+    if (child && child->parent == job_find(request->parent.nspace)) {
+        child->parent = NULL;
+        child->is_detached = true;
+    }
+    request->done(PMIX_SUCCESS, NULL, 0, request->data, NULL, NULL);
+    tenon_free(request);
+}
+
+pmix_status_t server_on_job_control(const pmix_proc_t *parent, const pmix_proc_t targets[],
+                                    size_t target_count, const pmix_info_t info[], size_t info_count,
+                                    pmix_info_cbfunc_t done, void *data)
+{
+    if (target_count != 1 || !server_find_info(info, info_count, MCA_DPM_DETACH_KEY))
+        return PMIX_ERR_NOT_SUPPORTED;
+    detach_request request = {*parent, targets[0], done, data};
+    loop_post(&main_loop, detach_job, tenon_duplicate(&request, sizeof request));
+    return PMIX_SUCCESS;
+}
