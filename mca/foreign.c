@@ -176,7 +176,7 @@ static const char *include(const foreign_component *foreign, const mca_setting *
     return foreign->own;
 }
 
-void mca_foreign_translate_selection(mca_framework *framework)
+static void translate_selection(const mca_framework *framework)
 {
     const mca_setting *selection = mca_setting_find(framework->name);
     if (!selection)
@@ -198,4 +198,14 @@ void mca_foreign_translate_selection(mca_framework *framework)
     if (has_foreign)
         mca_setting_add(framework->name, is_dropped ? "" : list, selection->source, selection->origin);
     tenon_free(list);
+}
+
+/* In the table's order, so that a selection which is bypassed has no side effects. */
+void mca_foreign_translate_selections(void)
+{
+    for (size_t i = 0; i < tenon_array_length(components); i++) {
+        const mca_framework *framework = mca_framework_find(components[i].framework);
+        if (framework && (i == 0 || strcmp(components[i - 1].framework, framework->name) != 0))
+            translate_selection(framework);
+    }
 }

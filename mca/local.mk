@@ -35,3 +35,7 @@ mca/folders.h: Makefile
 	    ETC "$$($(FROM_LIBDIR) '$(sysconfdir)')" \
 	    DATA "$$($(FROM_LIBDIR) '$(pkgdatadir)')" \
 	    LIBEXEC "$$($(FROM_LIBDIR) '$(pkglibexecdir)')" >$@
+
+EXTRA_DIST += mca/libtenon.map
+libtenon_la_LDFLAGS += -Wl,--version-script=$(srcdir)/mca/libtenon.map
+EXTRA_libtenon_la_DEPENDENCIES = mca/libtenon.map

@@ -30,7 +30,7 @@ char *mca_parameters_list(bool with_defaults);
 /* foreign.c */
 char *mca_foreign_parameter_name(const char *name);
 bool mca_foreign_is_ignored(const char *name);
-void mca_foreign_translate_selection(mca_framework *framework);
+void mca_foreign_translate_selections(void);
 
 /* search.c */
 void mca_search_folders(const char *user_path);

@@ -74,10 +74,8 @@ void mca_registry_open(void)
     if (has_cuda_support)
         mca_report_bad_value(mca_setting_find("mpi_built_with_cuda_support"), "it can only be false");
 
-    /* Translating one selection can change another, so all are translated before any is declared. */
     mca_search_folders(component_path);
-    for (int i = 0; i < framework_count; i++)
-        mca_foreign_translate_selection(frameworks[i]);
+    mca_foreign_translate_selections();
     for (int i = 0; i < framework_count; i++)
         declare_framework_parameters(frameworks[i]);
 }
