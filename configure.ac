@@ -14,6 +14,7 @@ AC_CHECK_PROGS([CXX], [g++ c++ clang++], [c++])
 
 AC_CHECK_LIB([ltdl], [lt_dlinit], [LTDL_LIBS=-lltdl], [AC_MSG_ERROR([libltdl is missing])])
 AC_SUBST([LTDL_LIBS])
+AC_CHECK_HEADER([valgrind/memcheck.h], [], [AC_MSG_WARN([pml/memcheck will not work with Valgrind])], [/**/])
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([PMIX], [pmix >= 4])
 PKG_CHECK_VAR([PMIX_LIBDIR], [pmix], [libdir])

@@ -6,6 +6,9 @@ FILL_TEMPLATE = $(AM_V_GEN)$(MKDIR_P) $(@D) && sed \
     -e 's|[@]CXX@|$(CXX)|g' \
     -e "s|[@]BIN_TO_INCLUDE@|$$($(RELATIVE)='$(bindir)' '$(includedir)')|g" \
     -e "s|[@]BIN_TO_LIB@|$$($(RELATIVE)='$(bindir)' '$(libdir)')|g" \
+    -e "s|[@]BIN_TO_LIBEXEC@|$$($(RELATIVE)='$(bindir)' '$(pkglibexecdir)')|g" \
+    -e "s|[@]DATA_TO_BIN@|$$($(RELATIVE)='$(datadir)' '$(bindir)')|g" \
+    -e "s|[@]DATA_TO_MAN@|$$($(RELATIVE)='$(datadir)' '$(mandir)')|g" \
     -e "s|[@]LIB_TO_INCLUDE@|$$($(RELATIVE)='$(libdir)' '$(includedir)')|g"
 
 pkgconfigdir = $(libdir)/pkgconfig
@@ -15,6 +18,36 @@ EXTRA_DIST += etc/tenon.pc.in etc/tenon-component.pc.in
 
 etc/%.pc: etc/%.pc.in Makefile
 	$(FILL_TEMPLATE) $< >$@
+
+# Meson and some Makefiles ask pkg-config for MPI only under Open MPI's names.
+PKGCONFIG_ALIASES = ompi ompi-c ompi-cxx
+INSTALL_HOOKS += install-pkgconfig-aliases
+UNINSTALL_HOOKS += uninstall-pkgconfig-aliases
+install-pkgconfig-aliases:
+	$(MKDIR_P) '$(DESTDIR)$(pkgconfigdir)'
+	for name in $(PKGCONFIG_ALIASES); do ln -sf tenon.pc '$(DESTDIR)$(pkgconfigdir)'/$$name.pc || exit; done
+uninstall-pkgconfig-aliases:
+	for name in $(PKGCONFIG_ALIASES); do rm -f '$(DESTDIR)$(pkgconfigdir)'/$$name.pc; done
+
+modulefiledir = $(datadir)/modulefiles/tenon
+modulefile_DATA = etc/$(VERSION)
+CLEANFILES += $(modulefile_DATA)
+EXTRA_DIST += etc/modulefile.in
+$(modulefile_DATA): etc/modulefile.in Makefile
+	$(FILL_TEMPLATE) $(srcdir)/etc/modulefile.in >$@
+
+# Bash loads the file that is named after the command.
+completiondir = $(datadir)/bash-completion/completions
+COMPLETED_COMMANDS = mpiexec mpirun tenon_info ompi_info tenon_check
+EXTRA_DIST += etc/completion.bash
+INSTALL_HOOKS += install-completion
+UNINSTALL_HOOKS += uninstall-completion
+install-completion:
+	$(MKDIR_P) '$(DESTDIR)$(completiondir)'
+	for name in $(COMPLETED_COMMANDS); do \
+	    $(INSTALL_DATA) $(srcdir)/etc/completion.bash '$(DESTDIR)$(completiondir)'/$$name || exit; done
+uninstall-completion:
+	for name in $(COMPLETED_COMMANDS); do rm -f '$(DESTDIR)$(completiondir)'/$$name; done
 
 # The site's file is the site's: written only if absent, and removed only if unchanged.
 SITE_FILE = $(DESTDIR)$(sysconfdir)/tenon-mca-params.conf
@@ -27,3 +60,5 @@ install-site-file:
 	    $(INSTALL_DATA) $(srcdir)/etc/tenon-mca-params.conf '$(SITE_FILE)'
 uninstall-site-file:
 	if cmp -s $(srcdir)/etc/tenon-mca-params.conf '$(SITE_FILE)'; then rm -f '$(SITE_FILE)'; fi
+
+dist_pkgdata_DATA = etc/lsan.supp etc/valgrind.supp

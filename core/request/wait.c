@@ -170,7 +170,7 @@ static inline void pause_unlocked(void)
     tenon_lock_acquire();
 }
 
-static TENON_ALWAYS_INLINE void wait_until(tenon_condition *done, void *context, const tenon_object *subject)
+static TENON_ALWAYS_INLINE void poll_until(tenon_condition *done, void *context, const tenon_object *subject)
 {
     static unsigned polls;
     for (int spins = 0; !done(context);) {
@@ -186,6 +186,27 @@ static TENON_ALWAYS_INLINE void wait_until(tenon_condition *done, void *context,
             spins = 0;
         }
     }
+}
+
+static bool is_measured;
+static int64_t measured_nanoseconds;
+
+void tenon_wait_measure(void)
+{
+    is_measured = true;
+}
+
+int64_t tenon_wait_measured_nanoseconds(void)
+{
+    return measured_nanoseconds;
+}
+
+static TENON_ALWAYS_INLINE void wait_until(tenon_condition *done, void *context, const tenon_object *subject)
+{
+    int64_t start = tenon_unlikely(is_measured) ? tenon_coarse_nanoseconds() : 0;
+    poll_until(done, context, subject);
+    if (tenon_unlikely(start))
+        measured_nanoseconds += tenon_coarse_nanoseconds() - start;
 }
 
 void tenon_wait_until(tenon_condition *done, void *context, const tenon_object *subject)

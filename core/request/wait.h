@@ -59,3 +59,9 @@ static inline void tenon_request_wait(tenon_request *request)
 
 /* Whether this host's ranks outnumber its usable CPUs. It may differ by rank. */
 bool tenon_wait_is_crowded(void);
+
+/* Starts adding up the time that threads spend in the wait loop, and returns the sum so far. The clock is
+ * coarse, to cost a short wait next to nothing: one wait is known to a few milliseconds, and errors cancel.
+ */
+void tenon_wait_measure(void);
+int64_t tenon_wait_measured_nanoseconds(void);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/message.h"
+#include "mca/location.h"
 #include "mca/registry.h"
 
 #include <errno.h>
@@ -118,6 +119,14 @@ void environment_for_program(word_list *variables, const launch_job *job, const 
     variables_set(variables, "PMI_SIZE", "%d", job->size);
     variables_set(variables, "MPI_LOCALNRANKS", "%d", job->size);
     variables_set(variables, "TENON_JOB_CPUS", "%d", job->cpu_count);
+
+    /* PMIx leaks a little, which would fail every correct program built with AddressSanitizer. */
+    if (!variables_get(variables, "LSAN_OPTIONS")) {
+        char *path = mca_location(MCA_FOLDER_DATA, "lsan.supp");
+        if (access(path, R_OK) == 0)
+            variables_set(variables, "LSAN_OPTIONS", "print_suppressions=0:suppressions=\"%s\"", path);
+        tenon_free(path);
+    }
 }
 
 void environment_set_rank(word_list *variables, int rank)
