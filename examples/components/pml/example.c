@@ -1,0 +1,67 @@
+/* A pml layer that points out the application's large messages. It sees each send, and passes every call on
+ * to the module below it. */
+#include "base/message.h"
+#include "core/datatype/datatype.h"
+#include "core/object/call.h"
+#include "core/request/request.h"
+#include "framework/pml/pml.h"
+#include "mca/component.h"
+
+#include <inttypes.h>
+
+static int64_t threshold;
+static const mca_parameter_spec parameters[] = {
+    MCA_SIZE("threshold", &threshold, "16M", 0, INT64_MAX, "Report each message of at least this size"),
+    {0},
+};
+
+static const mca_pml_module *below;
+
+static const char *open_layer(const mca_pml_module *next)
+{
+    below = next;
+    return NULL;
+}
+
+/* The layer has no send_now, so every send comes here. */
+static void send(tenon_request *request)
+{
+    const tenon_transfer *transfer = &request->transfer;
+    int64_t bytes = transfer->count * transfer->type->size;
+    if (transfer->lane == TENON_LANE_USER && bytes >= threshold)
+        tenon_message("%s sends %" PRId64 " bytes to rank %d", tenon_this_call.name, bytes, transfer->rank);
+    below->send(request);
+}
+
+static void recv(tenon_request *request)
+{
+    below->recv(request);
+}
+
+static bool probe(const tenon_transfer *wanted, tenon_status *status, void **matched)
+{
+    return below->probe(wanted, status, matched);
+}
+
+static void recv_matched(tenon_request *request, void *matched)
+{
+    below->recv_matched(request, matched);
+}
+
+static void cancel(tenon_request *request)
+{
+    below->cancel(request);
+}
+
+static const mca_pml_module module = {
+    .size = sizeof module,
+    .open = open_layer,
+    .send = send,
+    .recv = recv,
+    .probe = probe,
+    .recv_matched = recv_matched,
+    .cancel = cancel,
+};
+
+MCA_COMPONENT(pml, example, .priority = 90, .is_layer = true, .parameters = parameters, .table = &module,
+              .summary = "reports large messages");

@@ -1,0 +1,11 @@
+# Installed, so that a component can be started from one without Tenon's source tree.
+nobase_dist_pkgdata_DATA = \
+    examples/hello.c \
+    examples/components/bsend/Makefile \
+    examples/components/bsend/example.c \
+    examples/components/btl/Makefile \
+    examples/components/btl/example.c \
+    examples/components/coll/Makefile \
+    examples/components/coll/example.c \
+    examples/components/pml/Makefile \
+    examples/components/pml/example.c
