@@ -1,4 +1,5 @@
 // run: -n 2
+// marks: uninstrumented
 /* A sender that runs far ahead of its receiver is slowed down, and does not fill the receiver's memory. */
 #include "messages.h"
 

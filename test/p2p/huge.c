@@ -1,5 +1,6 @@
 // run: -n 2
 // run: -n 2 --mca btl_sm_single_copy_mechanism none
+// marks: uninstrumented
 /* Messages of more than 2 GiB. The sender writes only a few marks, so its buffer takes little memory. */
 #include "messages.h"
 
