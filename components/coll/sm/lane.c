@@ -1,0 +1,182 @@
+/* Making and ending lanes. */
+#include "base/memory.h"
+#include "core/coll/team.h"
+#include "core/request/wait.h"
+#include "core/runtime/shared.h"
+#include "core/topology/topology.h"
+#include "framework/constants.h"
+#include "round.h"
+
+enum {
+    SMALLEST_RING = 128 << 10,
+    /* Short pieces let a reader start early; long ones let a rank that shares its CPU get far in a turn. */
+    PIECE_BYTES = 16 << 10,
+    CROWDED_PIECE_BYTES = 64 << 10,
+};
+
+/* What each rank tells the others. */
+typedef struct offer {
+    uint64_t offset; /* 0 if it has no segment */
+    uint32_t ring_bytes;
+    int16_t neighbors; /* -1 if it has no topology, or too many */
+    int16_t is_crowded;
+} offer;
+
+static int64_t bytes_in_use;
+static sm_segment *retired;
+
+static void free_abandoned_segments(void)
+{
+    for (sm_segment **link = &retired; *link;) {
+        sm_segment *segment = *link;
+        if (atomic_load_explicit(&segment->users, memory_order_acquire) == 0) {
+            *link = segment->next_retired;
+            tenon_shared_free(segment);
+        } else {
+            link = &segment->next_retired;
+        }
+    }
+}
+
+static int64_t channel_offset(int size, int channel)
+{
+    return (int64_t)(sizeof(sm_segment) + size * sizeof(sm_reader) + sizeof(sm_cell) * SM_CELLS * channel);
+}
+
+static int64_t ring_offset(int size)
+{
+    return tenon_round_up(channel_offset(size, size + 1), 4096);
+}
+
+static sm_cell *channel_of(sm_segment *segment, int size, int channel)
+{
+    return (sm_cell *)((char *)segment + channel_offset(size, channel));
+}
+
+static sm_segment *allocate_segment(const mca_coll_team *team, int64_t bytes)
+{
+    free_abandoned_segments();
+    if (bytes_in_use + bytes > coll_sm_settings.memory_limit)
+        return NULL;
+    for (int rank = 0; rank < team->size; rank++) {
+        if (rank != team->rank && !tenon_shared_reaches(mca_coll_team_peer(team, rank)))
+            return NULL;
+    }
+    sm_segment *segment = tenon_shared_alloc((size_t)bytes);
+    if (segment)
+        atomic_store_explicit(&segment->users, team->size, memory_order_release);
+    return segment;
+}
+
+static int count_neighbors(const mca_coll_team *team)
+{
+    const tenon_topology *topology = team->comm->topology;
+    if (!topology)
+        return -1;
+    int count = (int)tenon_max(topology->source_count, topology->destination_count);
+    return count <= SM_CELLS ? count : -1;
+}
+
+static bool exchange_offers(mca_coll_plan *plan, mca_coll_team *team, offer *mine, offer *offers)
+{
+    tenon_type *byte = tenon_type_predefined(TENON_BYTE);
+    mca_coll_call allgather = {.operation = MCA_COLL_ALLGATHER,
+                               .team = team,
+                               .bytes = sizeof *mine,
+                               .send = {.base = mine, .type = byte, .count = sizeof *mine},
+                               .recv = {.base = offers, .type = byte, .count = sizeof *mine}};
+    if (mca_coll_run_now(plan, &allgather, "sm") != TENON_SUCCESS)
+        return false;
+    for (int rank = 0; rank < team->size; rank++) {
+        if (!offers[rank].offset)
+            return false;
+    }
+    return true;
+}
+
+static void agree(sm_lane *lane, const offer *offers)
+{
+    int64_t most_messages = lane->size;
+    lane->ring_bytes = UINT32_MAX;
+    lane->serves_neighbors = true;
+    for (const offer *each = offers; each < offers + lane->size; each++) {
+        lane->ring_bytes = (uint32_t)tenon_min(lane->ring_bytes, each->ring_bytes);
+        lane->is_crowded |= each->is_crowded;
+        lane->serves_neighbors &= each->neighbors >= 0;
+        most_messages = tenon_max(most_messages, each->neighbors);
+    }
+    /* A piece of every message must fit in the ring at once, wherever it wraps, or ranks could deadlock. */
+    int64_t fitting = lane->ring_bytes / (2 * most_messages) / TENON_CACHE_LINE * TENON_CACHE_LINE;
+    lane->piece_bytes = tenon_min(fitting, lane->is_crowded ? CROWDED_PIECE_BYTES : PIECE_BYTES);
+    lane->blocking_round = tenon_alloc(sm_round_bytes(2 * (int)most_messages));
+}
+
+static void connect_member(sm_lane *lane, int rank, int peer, uint64_t offset)
+{
+    bool is_self = rank == lane->rank;
+    sm_member *member = &lane->members[rank];
+    member->peer = peer;
+    member->segment = is_self ? lane->segment : tenon_shared_map(peer, offset);
+    member->can_copy = !is_self && tenon_shared_can_copy(peer);
+    sm_reader *reader = &member->segment->readers[lane->rank];
+    atomic_store_explicit(&reader->can_pull, member->can_copy, memory_order_relaxed);
+    for (int shared = 0; shared < 2; shared++) {
+        member->inlets[shared] =
+            (sm_inlet){.cells = channel_of(member->segment, lane->size, shared ? lane->size : lane->rank),
+                       .ring = (char *)member->segment + ring_offset(lane->size),
+                       .published = &reader->taken[shared],
+                       .peer = is_self ? -1 : peer};
+    }
+}
+
+sm_lane *coll_sm_lane_create(mca_coll_plan *plan, mca_coll_team *team, int64_t ring_bytes)
+{
+    int size = team->size;
+    offer mine = {.ring_bytes = SMALLEST_RING,
+                  .neighbors = (int16_t)count_neighbors(team),
+                  .is_crowded = tenon_wait_is_crowded()};
+    while (2 * (int64_t)mine.ring_bytes <= ring_bytes)
+        mine.ring_bytes *= 2;
+    int64_t bytes = ring_offset(size) + mine.ring_bytes;
+    sm_segment *segment = allocate_segment(team, bytes);
+    if (segment)
+        tenon_shared_locate(segment, (size_t)bytes, &mine.offset);
+
+    offer offers[SM_MOST_RANKS];
+    /* Charged before the wait, in which other threads may make lanes. */
+    bytes_in_use += bytes;
+    if (!exchange_offers(plan, team, &mine, offers)) {
+        bytes_in_use -= bytes;
+        if (segment)
+            tenon_shared_free(segment);
+        return NULL;
+    }
+
+    sm_lane *lane = tenon_alloc_zeroed(1, sizeof *lane + size * sizeof(sm_member));
+    lane->rank = team->rank;
+    lane->size = size;
+    lane->segment = segment;
+    lane->ring = (char *)segment + ring_offset(size);
+    lane->charged_bytes = bytes;
+    agree(lane, offers);
+    lane->outlets = tenon_alloc_zeroed(size + 1, sizeof(sm_outlet));
+    for (int channel = 0; channel <= size; channel++)
+        lane->outlets[channel].cells = channel_of(segment, size, channel);
+    for (int rank = 0; rank < size; rank++)
+        connect_member(lane, rank, mca_coll_team_peer(team, rank), offers[rank].offset);
+    return lane;
+}
+
+void coll_sm_lane_destroy(void *context)
+{
+    sm_lane *lane = context;
+    for (int rank = 0; rank < lane->size; rank++)
+        atomic_fetch_sub_explicit(&lane->members[rank].segment->users, 1, memory_order_release);
+    lane->segment->next_retired = retired;
+    retired = lane->segment;
+    bytes_in_use -= lane->charged_bytes;
+    free_abandoned_segments();
+    tenon_free(lane->blocking_round);
+    tenon_free(lane->outlets);
+    tenon_free(lane);
+}

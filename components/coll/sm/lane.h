@@ -1,0 +1,125 @@
+/* A lane is the shared memory through which a team runs collectives, one after another. A communicator has
+ * one, and so has each persistent request, since ranks may start those in different orders.
+ *
+ * Each rank owns a segment, where it writes what it sends. The segment has a channel to each rank and one to
+ * everyone. A channel is a ring of cells, one for each piece of a message; a piece that does not fit in its
+ * cell lies in the segment's ring of bytes. */
+#pragma once
+
+#include "core/coll/plan.h"
+
+#include <stdatomic.h>
+
+#pragma GCC visibility push(hidden)
+
+enum {
+    /* Every rank reads from every other, so larger teams do better with trees. */
+    SM_MOST_RANKS = 128,
+    SM_CELLS = 64,
+    SM_CELL_BYTES = 48,
+    /* Processors fetch lines in pairs. */
+    SM_APART = 2 * TENON_CACHE_LINE,
+};
+
+typedef struct sm_settings {
+    int64_t ring_bytes;
+    int64_t memory_limit;
+    int64_t single_copy_from;
+} sm_settings;
+
+extern sm_settings coll_sm_settings;
+
+/* Invariant: a channel's k-th cell, from 1, is readable once its stamp is k, and is rewritten only after all
+ * its readers have counted it as taken. The same holds for the ring from `position` on. */
+typedef struct sm_cell {
+    _Alignas(TENON_CACHE_LINE) _Atomic uint32_t stamp;
+    uint32_t position;
+    int64_t message_bytes;
+    union {
+        char data[SM_CELL_BYTES];
+        uint64_t address; /* if not 0, the whole message is still in the sender's own memory */
+    };
+} sm_cell;
+
+/* A reader's request for help with a message that is still in its sender's memory.
+ *
+ * Invariant: the chunks from the low half of `unclaimed` up to its high half belong to nobody. The sender
+ * claims from below and the reader from above. The reader changes the plain fields only when none is
+ * unclaimed and `pushed` has caught up with the low half. */
+typedef struct sm_invitation {
+    _Alignas(SM_APART) _Atomic uint64_t unclaimed;
+    _Atomic uint32_t pushed;
+    atomic_bool failed;
+    uint64_t from;
+    uint64_t to;
+    int64_t bytes;
+} sm_invitation;
+
+/* What one reader tells the segment's owner. */
+typedef struct sm_reader {
+    _Alignas(SM_APART) _Atomic uint32_t taken[2]; /* of its own channel, and of everyone's */
+    atomic_bool can_pull;
+    sm_invitation invitation;
+} sm_reader;
+
+/* The channels follow the readers, and the ring follows them. */
+typedef struct sm_segment {
+    atomic_int users;
+    struct sm_segment *next_retired;
+    sm_reader readers[];
+} sm_segment;
+
+/* The sending end of a channel. */
+typedef struct sm_outlet {
+    sm_cell *cells;
+    uint32_t sent;
+    uint32_t known_taken;
+} sm_outlet;
+
+/* The reading end. */
+typedef struct sm_inlet {
+    const sm_cell *cells;
+    const char *ring;
+    _Atomic uint32_t *published;
+    uint32_t taken;
+    int peer; /* -1 for this process */
+} sm_inlet;
+
+typedef struct sm_member {
+    sm_inlet inlets[2]; /* to this rank, and to everyone */
+    sm_segment *segment;
+    int peer;
+    bool can_copy;
+} sm_member;
+
+typedef struct sm_lane {
+    int rank;
+    int size;
+    /* Rounds run in the order in which they were made, which is the same on all ranks. */
+    uint32_t tickets_issued;
+    uint32_t tickets_served;
+    /* Positions in the ring, which count on past its end. No reader needs what lies before the tail. */
+    uint32_t head;
+    uint32_t known_tail;
+    char *ring;
+    sm_segment *segment;
+    sm_outlet *outlets; /* by rank, and then everyone's */
+    struct sm_round *blocking_round;
+    int64_t charged_bytes;
+
+    /* All ranks agree on these. */
+    uint32_t ring_bytes;
+    int64_t piece_bytes;
+    bool is_crowded;
+    bool serves_neighbors;
+
+    sm_member members[];
+} sm_lane;
+
+/* Collective and blocking. Returns NULL on all ranks if any cannot take part. `ring_bytes` is a wish. */
+sm_lane *coll_sm_lane_create(mca_coll_plan *plan, mca_coll_team *team, int64_t ring_bytes);
+
+/* Local. The segment is freed once the other ranks have done the same. */
+void coll_sm_lane_destroy(void *lane);
+
+#pragma GCC visibility pop

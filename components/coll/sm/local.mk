@@ -1,0 +1,13 @@
+pkglib_LTLIBRARIES += mca_coll_sm.la
+mca_coll_sm_la_SOURCES = \
+    components/coll/sm/channel.h \
+    components/coll/sm/component.c \
+    components/coll/sm/direct.c \
+    components/coll/sm/fold.c \
+    components/coll/sm/lane.c \
+    components/coll/sm/lane.h \
+    components/coll/sm/operations.c \
+    components/coll/sm/round.c \
+    components/coll/sm/round.h
+mca_coll_sm_la_LDFLAGS = $(PLUGIN_LDFLAGS)
+mca_coll_sm_la_DEPENDENCIES = libtenon.la

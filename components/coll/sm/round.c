@@ -1,0 +1,274 @@
+/* Carries a round out, without ever waiting. */
+#include "round.h"
+#include "channel.h"
+#include "core/error/error.h"
+
+#include <inttypes.h>
+
+enum {
+    /* Small rounds keep to the start of the ring, so that they touch few pages. */
+    SMALL_ROUND_BYTES = 8 << 10,
+    SMALL_WINDOW_BYTES = 128 << 10,
+    COPY_BYTES = 64 << 10,
+};
+
+static TENON_COLD void note_mismatch(sm_round *round, int rank, int64_t sent, int64_t expected)
+{
+    if (!round->error) {
+        round->error = tenon_error(TENON_ERR_TRUNCATE,
+                                   "%" PRId64 " bytes came from rank %d where %" PRId64
+                                   " were expected; the ranks' counts or types do not match",
+                                   sent, rank, expected);
+    }
+}
+
+static inline bool has_piece(const sm_list *list, const sm_message *message)
+{
+    return list->offset == 0 || list->offset < message->length;
+}
+
+static inline void end_level(const sm_round *round, sm_list *list)
+{
+    list->index = 0;
+    list->offset += round->piece_bytes;
+    list->is_done = list->offset >= list->longest;
+}
+
+static inline sm_inlet *inlet_of(const sm_round *round, const sm_message *message)
+{
+    return &round->lane->members[message->rank].inlets[message->is_shared];
+}
+
+static inline bool may_go_direct(const sm_round *round, const sm_message *message)
+{
+    return message->data.bytes >= coll_sm_settings.single_copy_from && !message->is_shared && !round->op &&
+           !round->in_place && sm_data_is_plain(&message->data) &&
+           atomic_load_explicit(&round->lane->segment->readers[message->rank].can_pull, memory_order_relaxed);
+}
+
+static inline bool send_piece(sm_round *round, sm_message *message, int64_t offset)
+{
+    sm_lane *lane = round->lane;
+    sm_cell *cell = sm_outlet_next(lane, message->rank);
+    if (tenon_unlikely(!cell))
+        return false;
+    const mca_coll_data *data = &message->data;
+    uint32_t position = lane->head;
+    message->length = data->bytes;
+    message->is_direct = false;
+    if (data->bytes <= SM_CELL_BYTES) {
+        sm_data_pack(data, 0, data->bytes, cell->data);
+    } else if (offset == 0 && may_go_direct(round, message)) {
+        cell->address = (uintptr_t)sm_data_address(data, 0);
+        message->length = 0;
+        message->is_direct = true;
+        round->direct_sends++;
+    } else {
+        int64_t bytes = tenon_min(data->bytes - offset, round->piece_bytes);
+        uint32_t window = round->sent_bytes <= SMALL_ROUND_BYTES ? SMALL_WINDOW_BYTES : lane->ring_bytes;
+        if (!sm_ring_reserve(lane, bytes, window, &position))
+            return false;
+        sm_data_pack(data, offset, bytes, lane->ring + (position & (lane->ring_bytes - 1)));
+        cell->address = 0;
+    }
+    cell->position = position;
+    cell->message_bytes = data->bytes;
+    sm_outlet_publish(lane, message->rank, cell);
+    return true;
+}
+
+/* This and the functions like it return whether they did anything. */
+static inline bool send_level(sm_round *round)
+{
+    sm_list *list = &round->sends;
+    for (int first = list->index; list->index < list->count; list->index++) {
+        sm_message *message = &list->messages[list->index];
+        if (has_piece(list, message) && !send_piece(round, message, list->offset))
+            return list->index > first;
+        list->longest = tenon_max(list->longest, message->length);
+    }
+    end_level(round, list);
+    return true;
+}
+
+/* The sender's length decides how many cells there are, so that a mismatch leaves the lane in step. */
+static inline void learn_length(sm_round *round, sm_message *message, const sm_cell *cell)
+{
+    message->length = sm_cell_is_direct(cell) ? 0 : cell->message_bytes;
+    round->receives.longest = tenon_max(round->receives.longest, message->length);
+    int64_t room = message->data.bytes;
+    if (tenon_unlikely(round->op ? cell->message_bytes != room : cell->message_bytes > room))
+        note_mismatch(round, message->rank, cell->message_bytes, room);
+}
+
+static inline bool store_piece(sm_round *round, sm_message *message, int64_t offset)
+{
+    sm_inlet *inlet = inlet_of(round, message);
+    const sm_cell *cell = sm_inlet_peek(inlet);
+    if (!cell)
+        return false;
+    if (offset == 0)
+        learn_length(round, message, cell);
+    if (tenon_unlikely(sm_cell_is_direct(cell))) {
+        if (!round->is_fetching)
+            coll_sm_fetch_begin(round, cell);
+        if (!coll_sm_fetch_is_done(round, cell))
+            return false;
+    } else {
+        int64_t end = tenon_min(tenon_min(message->length, message->data.bytes), offset + round->piece_bytes);
+        if (end > offset)
+            sm_data_unpack(&message->data, offset, end - offset, sm_inlet_piece(round->lane, inlet, cell));
+    }
+    sm_inlet_take(inlet);
+    return true;
+}
+
+static inline bool store_level(sm_round *round)
+{
+    sm_list *list = &round->receives;
+    for (int first = list->index; list->index < list->count; list->index++) {
+        sm_message *message = &list->messages[list->index];
+        if (has_piece(list, message) && !store_piece(round, message, list->offset))
+            return list->index > first;
+    }
+    end_level(round, list);
+    return true;
+}
+
+static inline bool fold_level(sm_round *round)
+{
+    sm_list *list = &round->receives;
+    for (; list->index < list->count; list->index++) {
+        sm_message *message = &list->messages[list->index];
+        if (!has_piece(list, message))
+            continue;
+        const sm_cell *cell = sm_inlet_peek(inlet_of(round, message));
+        if (!cell)
+            return false;
+        if (list->offset == 0)
+            learn_length(round, message, cell);
+    }
+    int64_t bytes = tenon_min(list->longest - list->offset, round->piece_bytes);
+    if (tenon_likely(!round->error && bytes > 0)) {
+        const char *operands[SM_MOST_RANKS];
+        int own_place = round->own_place < 0 ? list->count : round->own_place;
+        for (int index = 0; index < list->count; index++) {
+            const sm_inlet *inlet = inlet_of(round, &list->messages[index]);
+            operands[index + (index >= own_place)] = sm_inlet_piece(round->lane, inlet, sm_inlet_peek(inlet));
+        }
+        coll_sm_fold(round, operands, list->count + (round->own_place >= 0), bytes);
+    }
+    for (int index = 0; index < list->count; index++) {
+        if (has_piece(list, &list->messages[index]))
+            sm_inlet_take(inlet_of(round, &list->messages[index]));
+    }
+    end_level(round, list);
+    return true;
+}
+
+static inline bool receive_level(sm_round *round)
+{
+    if (round->in_place && !round->sends.is_done && round->sends.offset <= round->receives.offset)
+        return false;
+    return round->op ? fold_level(round) : store_level(round);
+}
+
+static inline bool copy_some(sm_round *round)
+{
+    const mca_coll_data *to = &round->copy_to;
+    const mca_coll_data *from = &round->copy_from;
+    int64_t offset = round->copied;
+    if (offset == from->bytes)
+        return false;
+    int64_t bytes = tenon_min(from->bytes - offset, COPY_BYTES);
+    if (tenon_unlikely(from->bytes > to->bytes)) {
+        note_mismatch(round, round->lane->rank, from->bytes, to->bytes);
+    } else if (sm_data_is_plain(to)) {
+        sm_data_pack(from, offset, bytes, sm_data_address(to, offset));
+    } else if (sm_data_is_plain(from)) {
+        sm_data_unpack(to, offset, bytes, sm_data_address(from, offset));
+    } else {
+        char packed[4096];
+        bytes = tenon_min(bytes, sizeof packed);
+        sm_data_pack(from, offset, bytes, packed);
+        sm_data_unpack(to, offset, bytes, packed);
+    }
+    round->copied += bytes;
+    return true;
+}
+
+/* A direct message's buffer is in use until its cell has been taken. */
+static TENON_NOINLINE bool settle_direct_sends(sm_round *round)
+{
+    int before = round->direct_sends;
+    for (int index = 0; index < round->sends.count; index++) {
+        sm_message *message = &round->sends.messages[index];
+        if (!message->is_direct)
+            continue;
+        sm_outlet_refresh(round->lane, message->rank);
+        const sm_outlet *outlet = &round->lane->outlets[message->rank];
+        if (outlet->known_taken == outlet->sent) {
+            message->is_direct = false;
+            round->direct_sends--;
+        }
+    }
+    return round->direct_sends < before;
+}
+
+/* Pushing comes before pulling, since what this rank has just written is in its own cache. */
+static TENON_NOINLINE bool serve_direct_messages(sm_round *round)
+{
+    if (round->direct_sends > 0 && round->sends.offset > 0 &&
+        (coll_sm_push(round) || (round->sends.is_done && settle_direct_sends(round))))
+        return true;
+    const sm_list *list = &round->receives;
+    return round->is_fetching &&
+           coll_sm_pull(round, sm_inlet_peek(inlet_of(round, &list->messages[list->index])));
+}
+
+static inline void rewind_list(sm_list *list)
+{
+    list->index = 0;
+    list->offset = 0;
+    list->longest = 0;
+    list->is_done = list->count == 0;
+}
+
+static int advance(void *context, bool first)
+{
+    sm_round *round = context;
+    sm_lane *lane = round->lane;
+    if (first) {
+        if (round->is_persistent)
+            round->ticket = lane->tickets_served;
+        round->error = TENON_SUCCESS;
+        round->direct_sends = 0;
+        round->copied = 0;
+        round->is_fetching = false;
+        rewind_list(&round->sends);
+        rewind_list(&round->receives);
+    }
+    if (tenon_unlikely(round->ticket != lane->tickets_served))
+        return MCA_COLL_PENDING;
+    for (int state = MCA_COLL_PENDING;; state = MCA_COLL_MOVED) {
+        bool moved = !round->sends.is_done && send_level(round);
+        moved |= !round->receives.is_done && receive_level(round);
+        /* The local copy fills the time that would be spent waiting. */
+        moved = moved || copy_some(round);
+        if (tenon_unlikely(!moved && (round->direct_sends > 0 || round->is_fetching)))
+            moved = serve_direct_messages(round);
+        if (round->sends.is_done && round->receives.is_done && round->copied == round->copy_from.bytes &&
+            round->direct_sends == 0) {
+            lane->tickets_served++;
+            return round->error;
+        }
+        if (!moved)
+            return state;
+    }
+}
+
+void coll_sm_round_run(mca_coll_plan *plan, sm_round *round)
+{
+    round->ticket = round->lane->tickets_issued++;
+    mca_coll_step(plan, advance, round);
+}
