@@ -53,6 +53,28 @@ static void seal_struct(tenon_node *node)
     node->starts[node->count] = node->size;
 }
 
+static void include_row(tenon_node *node, int64_t row)
+{
+    const tenon_node *child = node->children ? node->children[row] : node->child;
+    int64_t origin = tenon_node_row_origin(node, 0, row);
+    int64_t end = child ? child->high : node->starts[row + 1] - node->starts[row];
+    node->low = tenon_min(node->low, tenon_displace(origin, 1, child ? child->low : 0));
+    node->high = tenon_max(node->high, tenon_displace(origin, 1, end));
+}
+
+static void find_bounds(tenon_node *node)
+{
+    if (node->kind == TENON_NODE_RUN) {
+        node->high = node->size;
+        return;
+    }
+    node->low = INT64_MAX;
+    node->high = INT64_MIN;
+    include_row(node, 0);
+    for (int64_t i = node->kind == TENON_NODE_STRIDED ? node->count - 1 : 1; i < node->count; i++)
+        include_row(node, i);
+}
+
 tenon_node *tenon_node_seal(tenon_node *node)
 {
     const tenon_node *child = node->child;
@@ -73,6 +95,7 @@ tenon_node *tenon_node_seal(tenon_node *node)
         node->runs = node->count;
         node->basics = node->size / node->basic->size;
     }
+    find_bounds(node);
     return node;
 }
 
@@ -120,6 +143,12 @@ static void append(tenon_layout_list *list, block added)
     if (list->merge_as)
         added.basic = list->merge_as;
     list->blocks[list->count++] = added;
+}
+
+void tenon_layout_list_add_run(tenon_layout_list *list, const tenon_type *basic, int64_t bytes,
+                               int64_t displacement)
+{
+    append(list, (block){NULL, basic, displacement, bytes});
 }
 
 /* Only for a node with few runs, which bounds the recursion. */

@@ -27,6 +27,8 @@ typedef struct tenon_node {
     int64_t *displacements;
     int64_t *starts;         /* count + 1 offsets in the node's stream */
     const tenon_type *basic; /* of every run below, or NULL if they differ */
+    int64_t low;             /* the bounds of its bytes, from its origin */
+    int64_t high;
     int64_t runs;
     int64_t basics; /* how many values of basic types it holds */
     int64_t references;
@@ -60,6 +62,8 @@ typedef struct tenon_layout_list {
 
 void tenon_layout_list_add(tenon_layout_list *list, tenon_layout child, int64_t count, int64_t stride,
                            int64_t displacement);
+void tenon_layout_list_add_run(tenon_layout_list *list, const tenon_type *basic, int64_t bytes,
+                               int64_t displacement);
 tenon_layout tenon_layout_list_finish(tenon_layout_list *list);
 
 /* Displacements wrap like addresses: a partial sum may leave the range that the whole stays in. */

@@ -1,6 +1,7 @@
 nobase_pkginclude_HEADERS += \
     core/datatype/datatype.h \
-    core/datatype/representation.h
+    core/datatype/representation.h \
+    core/datatype/slice.h
 libtenon_la_SOURCES += \
     core/datatype/calls.h \
     core/datatype/constructors.c \
@@ -20,6 +21,7 @@ libtenon_la_SOURCES += \
     core/datatype/serialize.c \
     core/datatype/shape.c \
     core/datatype/shape_private.h \
+    core/datatype/slice.c \
     core/datatype/unnamed.c \
     core/datatype/walk.c \
     core/datatype/walker_private.h

@@ -15,7 +15,8 @@ static tenon_sequence_hash concatenate(tenon_sequence_hash first, tenon_sequence
     return (tenon_sequence_hash){first.value * second.scale + second.value, first.scale * second.scale};
 }
 
-static tenon_sequence_hash append_copies(tenon_sequence_hash hash, tenon_sequence_hash added, int64_t count)
+tenon_sequence_hash tenon_sequence_hash_append(tenon_sequence_hash hash, tenon_sequence_hash added,
+                                               int64_t count)
 {
     for (; count > 0; count /= 2) {
         if (count % 2)
@@ -30,7 +31,7 @@ uint64_t tenon_type_signature(const tenon_type *type, int64_t count)
     const tenon_shape *shape = &tenon_type_body_of(type)->shape;
     if (shape->holds_packed && count > 0)
         return TENON_SIGNATURE_ANY;
-    uint64_t hash = append_copies(EMPTY_SEQUENCE, shape->signature, count).value;
+    uint64_t hash = tenon_sequence_hash_append(EMPTY_SEQUENCE, shape->signature, count).value;
     return hash == TENON_SIGNATURE_ANY ? 1 : hash;
 }
 
@@ -69,6 +70,9 @@ void tenon_shape_list_add(tenon_shape_list *list, const tenon_shape *old, int64_
     widen(sum, &sum->markers, old->markers, lowest, highest);
     if (old->size == 0)
         return;
+    int64_t span = tenon_shape_subtract(sum, old->data.high, old->data.low);
+    sum->turns_back |= old->turns_back || (count > 1 && stride < span) ||
+                       (sum->data.exist && tenon_shape_add(sum, lowest, old->data.low) < sum->data.high);
     widen(sum, &sum->data, old->data, lowest, highest);
 
     sum->element = sum->size == 0 || sum->element == old->element ? old->element : NULL;
@@ -76,7 +80,7 @@ void tenon_shape_list_add(tenon_shape_list *list, const tenon_shape *old, int64_
     sum->external32_size =
         tenon_shape_add(sum, sum->external32_size, tenon_shape_multiply(sum, count, old->external32_size));
     sum->alignment = tenon_max(sum->alignment, old->alignment);
-    sum->signature = append_copies(sum->signature, old->signature, count);
+    sum->signature = tenon_sequence_hash_append(sum->signature, old->signature, count);
     sum->holds_packed |= old->holds_packed;
     for (int view = 0; view < list->views && !sum->overflowed; view++)
         tenon_layout_list_add(&list->layouts[view], old->layout[view], count, stride, displacement);

@@ -28,6 +28,7 @@ typedef struct tenon_shape {
     tenon_type *element;  /* see tenon_type_element */
     tenon_sequence_hash signature;
     bool holds_packed;
+    bool turns_back; /* some byte lies at or before the one that precedes it in the stream */
     bool overflowed; /* a size or a bound left 64 bits, and the other fields mean nothing */
 } tenon_shape;
 
@@ -80,3 +81,5 @@ static inline int64_t tenon_shape_multiply(tenon_shape *shape, int64_t a, int64_
 }
 
 tenon_sequence_hash tenon_sequence_hash_of(int symbol);
+tenon_sequence_hash tenon_sequence_hash_append(tenon_sequence_hash hash, tenon_sequence_hash added,
+                                               int64_t count);
