@@ -1,5 +1,6 @@
 /* Packing and unpacking. Everything here is inlined into its two callers, once for each direction and each
  * class of run length, so the inner loops hold nothing but loads and stores. */
+#include "base/copy.h"
 #include "core/datatype/private.h"
 #include "core/datatype/walker_private.h"
 
@@ -38,20 +39,7 @@ static TENON_ALWAYS_INLINE void move(direction way, char *user, char *packed, si
 
 static TENON_ALWAYS_INLINE void move_run(direction way, char *user, char *packed, size_t size)
 {
-    if (size > 64)
-        move(way, user, packed, size, 0);
-    else if (size > 32)
-        move(way, user, packed, size, 32);
-    else if (size > 16)
-        move(way, user, packed, size, 16);
-    else if (size >= 8)
-        move(way, user, packed, size, 8);
-    else if (size >= 4)
-        move(way, user, packed, size, 4);
-    else if (size >= 2)
-        move(way, user, packed, size, 2);
-    else
-        move(way, user, packed, 1, 1);
+    tenon_copy(way == PACK ? packed : user, way == PACK ? user : packed, size);
 }
 
 static TENON_ALWAYS_INLINE void move_rows(direction way, column runs, size_t size, size_t width)
