@@ -21,7 +21,7 @@ def error_target(procedure: Procedure, arguments: Arguments) -> str:
     """The kind and handle of the object whose handler takes the errors."""
     if procedure.is_tool:
         return "TENON_KIND_NONE, 0"
-    if procedure.name in ("File_open", "File_delete"):
+    if procedure.name in ("File_open", "File_delete", "Register_datarep"):
         return "TENON_KIND_FILE, TENON_FILE_NULL"
     inputs = [p for p in procedure.parameters if p.reads and not p.is_array]
     owner = next((p for p in inputs if p.kind.name in HANDLER_OWNERS), None)

@@ -5,6 +5,7 @@
 #include "core/comm/comm.h"
 #include "core/error/codes.h"
 #include "core/error/private.h"
+#include "core/file/file.h"
 #include "core/session/session.h"
 #include "core/win/win.h"
 #include "mca/parameter.h"
@@ -74,6 +75,8 @@ static tenon_errhandler **errhandler_field(tenon_object *owner)
     switch (owner->kind) {
     case TENON_KIND_COMM:
         return &((tenon_comm *)owner)->errhandler;
+    case TENON_KIND_FILE:
+        return &((tenon_file *)owner)->errhandler;
     case TENON_KIND_SESSION:
         return &((tenon_session *)owner)->errhandler;
     case TENON_KIND_WIN:

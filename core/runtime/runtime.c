@@ -8,6 +8,7 @@
 #include "core/datatype/datatype.h"
 #include "core/environment/environment.h"
 #include "core/error/error.h"
+#include "core/file/file.h"
 #include "core/group/group.h"
 #include "core/object/call.h"
 #include "core/op/op.h"
@@ -37,6 +38,7 @@ static const struct {
     {.open = tenon_bsend_open},
     {.close = tenon_comm_close},
     {.close = tenon_win_close},
+    {.close = tenon_files_close},
 };
 
 enum { EXIT_FUNCTION_LIMIT = 32 };
