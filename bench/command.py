@@ -27,6 +27,7 @@ def parse_arguments(groups: dict[str, Group]) -> argparse.Namespace:
     add("-s", "--samples", type=int, default=3, help="samples per case and library (default: 3)")
     add("-m", "--milliseconds", type=float, default=4, help="length of a sample (default: 4)")
     add("-x", "--mpiexec-options", default="", help="for Tenon, as in -x='--mca coll ^sm'")
+    add("--rival", action="append", default=[], metavar="OPTIONS", help="adds Tenon with these as a peer")
     add("--no-floor", action="store_true", help="do not time the floors")
     add("--build-only", action="store_true", help="install and compile, but time nothing")
     add("--json", type=Path, metavar="FILE", help="also write every library's values here")
@@ -80,6 +81,9 @@ def make_settings(arguments: argparse.Namespace) -> Settings:
     peers = [libraries.peer(name, arguments.peer_folder.resolve()) for name in arguments.peers]
     if peers:
         leave_the_network()
+    for number, options in enumerate(arguments.rival, 1):
+        launcher = [tenon.launcher[0], *shlex.split(options)]
+        peers.append(dataclasses.replace(tenon, name=f"rival{number}", launcher=launcher))
     environment = {
         "BENCH_CPUS": ",".join(map(str, take_two_cores())),
         "BENCH_MILLISECONDS": str(arguments.milliseconds),

@@ -19,9 +19,9 @@ enum {
 sm_settings coll_sm_settings;
 
 static const mca_parameter_spec parameters[] = {
-    MCA_SIZE("ring_size", &coll_sm_settings.ring_bytes, "4M", 128 << 10, 1 << 28,
+    MCA_SIZE("ring_size", &coll_sm_settings.ring_bytes, "1M", 128 << 10, 1 << 28,
              "Shared memory through which a rank sends on one communicator, rounded down to a power of two"),
-    MCA_SIZE("memory_limit", &coll_sm_settings.memory_limit, "256M", 0, INT64_MAX,
+    MCA_SIZE("memory_limit", &coll_sm_settings.memory_limit, "64M", 0, INT64_MAX,
              "Most shared memory that a rank reserves; further communicators use the next component"),
     MCA_SIZE("single_copy_from", &coll_sm_settings.single_copy_from, "256K", SM_CELL_BYTES + 1, INT64_MAX,
              "Smallest block that the kernel copies straight from one process to another"),
