@@ -184,7 +184,8 @@ static int spawn_at_root(tenon_meeting *meeting, const spawn_order *order, tenon
 }
 
 int tenon_comm_spawn_multiple(int program_count, char **commands, char ***arguments, const int *counts,
-                              tenon_info **infos, int root, tenon_comm *comm, tenon_comm **inter, int *codes)
+                              tenon_info **infos, int root, tenon_comm *comm, tenon_comm **inter, int *codes,
+                              int failure_code)
 {
     int error = tenon_meeting_begin(comm);
     if (error)
@@ -195,12 +196,12 @@ int tenon_comm_spawn_multiple(int program_count, char **commands, char ***argume
             spawn_at_root(&meeting, &(spawn_order){program_count, commands, arguments, counts, infos}, comm);
     error = tenon_meeting_finish(&meeting, root, comm, inter);
     for (int i = 0; codes && i < meeting.spawned_count; i++)
-        codes[i] = error ? TENON_ERR_SPAWN : TENON_SUCCESS;
+        codes[i] = error ? failure_code : TENON_SUCCESS;
     return error;
 }
 
 int tenon_comm_spawn(const char *command, char **arguments, int count, tenon_info *info, int root,
-                     tenon_comm *comm, tenon_comm **inter, int *codes)
+                     tenon_comm *comm, tenon_comm **inter, int *codes, int failure_code)
 {
     return tenon_comm_spawn_multiple(1, (char **)&command, &arguments, &count, &info, root, comm, inter,
                                      codes);

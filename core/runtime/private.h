@@ -42,3 +42,6 @@ const void *tenon_card_find(const void *card, size_t card_bytes, const char *nam
 /* Returns a new card with this entry added or replaced, and updates `*card_bytes`. */
 void *tenon_card_with(const void *card, size_t *card_bytes, const char *name, const void *value,
                       size_t bytes);
+
+/* Prints what mpiexec --explain asks for, once every card has been published. */
+void tenon_runtime_explain(void);

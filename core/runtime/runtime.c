@@ -144,6 +144,7 @@ void tenon_runtime_open(int thread_level)
         if (is_first) {
             mca_rte.fence();
             tenon_coll_check_agreement();
+            tenon_runtime_explain();
         }
     }
     if (opens++ == 0 || thread_level == TENON_THREAD_MULTIPLE)

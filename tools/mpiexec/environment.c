@@ -86,6 +86,8 @@ void environment_open(void)
     words_add_all(&additions, options.variables.items);
     for (int i = 0; i < options.parameters.count; i++)
         words_add_format(&additions, MCA_COMMAND_LINE_PREFIX "%s", options.parameters.items[i]);
+    if (options.explain)
+        variables_set(&additions, MCA_COMMAND_LINE_PREFIX "mpi_explain", "true");
     if (options.tune_files.count)
         add_tune_files();
     if (options.prefix) {
@@ -102,6 +104,12 @@ void environment_open(void)
 const word_list *environment_additions(void)
 {
     return &additions;
+}
+
+const char *environment_value(const char *name)
+{
+    const char *added = variables_get(&additions, name);
+    return added ? added : variables_get(&inherited, name);
 }
 
 void environment_for_program(word_list *variables, const launch_job *job, const job_program *program)

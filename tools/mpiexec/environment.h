@@ -10,6 +10,9 @@ void environment_open(void);
 /* The NAME=VALUE entries that the options add to the environment. */
 const word_list *environment_additions(void);
 
+/* The value that ranks get, or NULL. */
+const char *environment_value(const char *name);
+
 /* Fills an empty list with what all ranks of a program get. */
 void environment_for_program(word_list *variables, const launch_job *job, const job_program *program);
 

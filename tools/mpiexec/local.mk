@@ -10,6 +10,12 @@ mpiexec_SOURCES = \
     tools/mpiexec/executable.h \
     tools/mpiexec/fields.c \
     tools/mpiexec/fields.h \
+    tools/mpiexec/handover.c \
+    tools/mpiexec/handover.h \
+    tools/mpiexec/handover_hydra.c \
+    tools/mpiexec/handover_open_mpi.c \
+    tools/mpiexec/handover_private.h \
+    tools/mpiexec/handover_slurm.c \
     tools/mpiexec/hosts.c \
     tools/mpiexec/hosts.h \
     tools/mpiexec/input.c \

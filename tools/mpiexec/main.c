@@ -3,6 +3,7 @@
 #include "base/message.h"
 #include "tools/mpiexec/abi.h"
 #include "tools/mpiexec/environment.h"
+#include "tools/mpiexec/handover.h"
 #include "tools/mpiexec/input.h"
 #include "tools/mpiexec/keeper.h"
 #include "tools/mpiexec/output.h"
@@ -42,23 +43,12 @@ static void end_for_timeout(void *unused)
 
 static void plan(job_placement *placement)
 {
-    placement_policy policy;
-    policy_read(&policy);
-    host_list hosts = {0};
-    for (int i = 0; i < options.program_count; i++)
-        hosts_add_words(&hosts, &options.programs[i].hosts);
-    if (hosts.count == 0 && options.host_file)
-        hosts_add_file(&hosts, options.host_file);
-    rank_file ranks = {0};
-    if (options.rank_file)
-        rank_file_read(&ranks, options.rank_file);
-    if (!hosts_are_all_this_one(&hosts))
-        tenon_fatal("the job names other hosts; start it with the cluster's launcher");
-
-    topology_open(policy.cpu_type);
-    placement_make(placement, &policy, &hosts, &ranks);
-    hosts_clear(&hosts);
-    rank_file_clear(&ranks);
+    job_layout layout;
+    layout_read(&layout);
+    handover_if_needed(&layout);
+    topology_open(layout.policy.cpu_type);
+    placement_make(placement, &layout.policy, &layout.hosts, &layout.ranks);
+    layout_clear(&layout);
 }
 
 static void start_first_job(void)
@@ -96,7 +86,6 @@ static void run_jobs(void)
 
 int main(int argc, char **argv)
 {
-    process_prepare();
     options_parse(argc, argv);
     abi_check_option();
     environment_open();
@@ -104,6 +93,7 @@ int main(int argc, char **argv)
     plan(&placement);
     placement_report(&placement);
 
+    process_prepare();
     keeper_start();
     loop_open(&main_loop);
     signals_open();

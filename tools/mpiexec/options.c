@@ -139,7 +139,6 @@ static const option_rule rules[] = {
     {"abi", "openmpi|mpich", "preload Tenon in place of that MPI", .text = &options.abi},
     {"H host hosts", "HOST[:N],...", "run on these hosts", .apply = add_hosts},
     {"f hostfile machinefile", "FILE", "run on the hosts in a file", .text = &options.host_file},
-    {"launcher", "PROGRAM", "hand the job to this cluster launcher", .text = &options.launcher},
     {"map-by", "OBJECT[:pe=N]", "spread ranks over objects; also ppr:N:OBJECT", .text = &options.map_by},
     {"rank-by", "OBJECT", "number ranks in turn over objects", .text = &options.rank_by},
     {"bind-to", "OBJECT|none", "bind each rank", .text = &options.bind_to},

@@ -24,7 +24,6 @@ typedef struct launch_options {
     const char *host_file;
     const char *prefix;
     const char *abi;
-    const char *launcher;
 
     const char *map_by;
     const char *rank_by;
