@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from hosts import two_hosts  # noqa: F401
 
 
 def pytest_addoption(parser):
