@@ -204,7 +204,7 @@ int tenon_comm_spawn(const char *command, char **arguments, int count, tenon_inf
                      tenon_comm *comm, tenon_comm **inter, int *codes, int failure_code)
 {
     return tenon_comm_spawn_multiple(1, (char **)&command, &arguments, &count, &info, root, comm, inter,
-                                     codes);
+                                     codes, failure_code);
 }
 
 void tenon_dpm_join_parent(void)
