@@ -68,15 +68,15 @@ void tenon_coll_check_agreement(void)
     int next = (tenon_job.rank + 1) % tenon_job.size;
     const settings *mine = tenon_card_get(tenon_job.rank, card_entry, NULL);
     const settings *theirs = tenon_card_get(next, card_entry, NULL);
-    if (mine->rules_digest != theirs->rules_digest) {
-        tenon_fatal("ranks %d and %d have different collective rules (rank %d read %s); every rank needs the "
-                    "same rules file and forced algorithms",
-                    tenon_job.rank, next, tenon_job.rank,
-                    tenon_rules_file.path ? tenon_rules_file.path : "no file");
-    }
     if (strcmp(mine->components, theirs->components) != 0) {
         tenon_fatal("rank %d has the coll components %s, but rank %d has %s; every rank needs the same ones "
                     "in the same order",
                     tenon_job.rank, mine->components, next, theirs->components);
+    }
+    if (mine->rules_digest != theirs->rules_digest) {
+        tenon_fatal("ranks %d and %d have different collective rules (rank %d read %s); every rank needs the "
+                    "same rules and coll_* parameters",
+                    tenon_job.rank, next, tenon_job.rank,
+                    tenon_rules_file.path ? tenon_rules_file.path : "no file");
     }
 }

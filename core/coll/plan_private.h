@@ -71,6 +71,9 @@ void tenon_coll_execute(coll_run *run, const mca_coll_action *action);
 /* Queues a parked run whose messages have completed. */
 void tenon_coll_resume(coll_run *run);
 
+/* Waits for a step that has begun, and returns its error. */
+int tenon_coll_await_step(mca_coll_action *step, const tenon_object *subject);
+
 /* Ends a blocking plan, and returns its error. */
 int tenon_coll_finish(coll_plan *plan);
 

@@ -77,6 +77,23 @@ static bool poll_runs(void)
     return moved;
 }
 
+static bool is_complete(void *request)
+{
+    return ((const tenon_request *)request)->complete;
+}
+
+/* The step runs in the poller, since a wait's condition may not call a user's reduction. */
+int tenon_coll_await_step(mca_coll_action *step, const tenon_object *subject)
+{
+    tenon_request done;
+    tenon_request_init(&done);
+    coll_run run = {.recording = {.actions = step, .count = 1}, .request = &done, .step_begun = true};
+    tenon_coll_resume(&run);
+    tenon_wait_until(is_complete, &done, subject);
+    tenon_free(run.error_text);
+    return run.error;
+}
+
 /* The request's `context` is left to whoever started the collective, such as MPI_Comm_idup. */
 static coll_run **run_slot(tenon_request *request)
 {

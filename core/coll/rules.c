@@ -96,8 +96,8 @@ bool tenon_rules_set_algorithm(coll_rule_file *file, coll_rule *rule, mca_coll_o
 void mca_coll_rules_force(mca_coll_operation operation, const char *component, const mca_coll_choice *choice,
                           const char *parameter)
 {
-    tenon_rules_forced[operation] =
-        (coll_forced){mca_framework_load(&mca_coll_framework, component), *choice, parameter};
+    const mca_component *found = component ? mca_framework_load(&mca_coll_framework, component) : NULL;
+    tenon_rules_forced[operation] = (coll_forced){found, *choice, parameter};
     tenon_coll_steered |= 1U << operation;
 }
 
@@ -171,11 +171,16 @@ static void mix(uint64_t *digest, int64_t value)
     *digest ^= *digest >> 29;
 }
 
+static void mix_text(uint64_t *digest, const char *text)
+{
+    for (; *text; text++) {
+        mix(digest, (unsigned char)*text);
+    }
+}
+
 static void mix_choice(uint64_t *digest, const mca_component *component, mca_coll_choice choice)
 {
-    for (const char *letter = component ? component->name : ""; *letter; letter++) {
-        mix(digest, *letter);
-    }
+    mix_text(digest, component ? component->name : "");
     mix(digest, choice.algorithm);
     mix(digest, choice.radix);
     mix(digest, choice.max_requests);
@@ -194,11 +199,26 @@ static void mix_block(uint64_t *digest, const coll_block *block)
     }
 }
 
+/* Components choose by their parameters too. Strings are left out, since paths may differ by host. */
+static void mix_parameters(uint64_t *digest, const mca_component *component)
+{
+    for (int i = 0; i < mca_parameter_count(); i++) {
+        const mca_parameter *parameter = mca_parameter_at(i);
+        if (parameter->type != MCA_TYPE_STRING && strcmp(parameter->framework, "coll") == 0 &&
+            strcmp(parameter->component, component->name) == 0) {
+            mix(digest, parameter->number);
+        }
+    }
+}
+
 uint64_t tenon_rules_digest(void)
 {
     uint64_t digest = 1;
+    for (int i = 0; i < mca_coll_framework.count; i++) {
+        mix_parameters(&digest, mca_coll_framework.components[i]);
+    }
     for (int operation = 0; operation < MCA_COLL_OPERATIONS; operation++) {
-        mix_choice(&digest, tenon_rules_forced[operation].component, tenon_rules_forced[operation].choice);
+        mix(&digest, operation);
         for (int i = 0; i < tenon_rules_file.operations[operation].block_count; i++) {
             mix_block(&digest, &tenon_rules_file.operations[operation].blocks[i]);
         }

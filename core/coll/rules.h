@@ -5,7 +5,8 @@
 
 /* Both are for a component's `open`. `component` is the caller's own name. */
 
-/* Makes `choice` the first thing tried for an operation, because the named parameter says so. */
+/* Makes `choice` the first thing tried for an operation, because the named parameter says so. A
+ * NULL component takes that back. */
 void mca_coll_rules_force(mca_coll_operation operation, const char *component, const mca_coll_choice *choice,
                           const char *parameter);
 

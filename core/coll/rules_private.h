@@ -80,5 +80,7 @@ uint64_t tenon_rules_digest(void);
 typedef struct coll_outcome {
     const mca_component *component;
     const char *algorithm;
+    int64_t rule_bytes;
+    bool was_forced;
 } coll_outcome;
 extern coll_outcome tenon_coll_last_outcome;

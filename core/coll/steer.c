@@ -65,7 +65,7 @@ static void tell(const mca_coll_call *call, coll_outcome outcome, cause why)
         tenon_string_append(&origin, "built in");
     }
     tenon_message("coll: %s on %d ranks, %" PRId64 " bytes: component %s, algorithm %s (%s)",
-                  mca_coll_operation_name(call->operation), call->team->size, tenon_rules_measure(call),
+                  mca_coll_operation_name(call->operation), call->team->size, outcome.rule_bytes,
                   outcome.component->name, outcome.algorithm, origin);
     tenon_free(origin);
 }
@@ -78,8 +78,8 @@ static bool try_module(const coll_module *module, mca_coll_plan *plan, const mca
     if (!tenon_coll_offer(module, plan, call)) {
         return false;
     }
-    tenon_coll_last_outcome =
-        (coll_outcome){module->component, plan->algorithm ? plan->algorithm : "default"};
+    tenon_coll_last_outcome = (coll_outcome){module->component, plan->algorithm ? plan->algorithm : "default",
+                                             tenon_rules_measure(call), why.parameter != NULL};
     if (mca_coll_framework.verbose > 0 && call->team->rank == 0) {
         tell(call, tenon_coll_last_outcome, why);
     }

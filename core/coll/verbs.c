@@ -88,35 +88,20 @@ void mca_coll_end_round(mca_coll_plan *plan)
     }
 }
 
-typedef struct step_wait {
-    mca_coll_step_function *advance;
-    void *context;
-    int state;
-} step_wait;
-
-static bool step_has_moved(void *context)
-{
-    step_wait *wait = context;
-    if (wait->state == MCA_COLL_PENDING) {
-        wait->state = wait->advance(wait->context, false);
-    }
-    return wait->state != MCA_COLL_PENDING;
-}
-
 void mca_coll_step(mca_coll_plan *plan, mca_coll_step_function *advance, void *context)
 {
     mca_coll_end_round(plan);
+    mca_coll_action action = {.verb = MCA_COLL_VERB_STEP, .step = {advance, context}};
     if (plan->mode != MCA_COLL_BLOCKING) {
-        act(plan, &(mca_coll_action){.verb = MCA_COLL_VERB_STEP, .step = {advance, context}});
+        act(plan, &action);
         return;
     }
-    step_wait wait = {advance, context, advance(context, true)};
-    while (wait.state < 0) {
-        wait.state = MCA_COLL_PENDING;
-        tenon_wait_until(step_has_moved, &wait, &plan->team->comm->object);
+    int error = advance(context, true);
+    if (error < 0) {
+        error = tenon_coll_await_step(&action, &plan->team->comm->object);
     }
     if (!plan->error) {
-        plan->error = wait.state;
+        plan->error = error;
     }
 }
 

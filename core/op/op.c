@@ -108,6 +108,11 @@ int tenon_op_create(tenon_callback function, int commute, tenon_op **op)
     return TENON_SUCCESS;
 }
 
+const char *tenon_op_label(const tenon_op *op)
+{
+    return tenon_op_body_of(op)->name;
+}
+
 int tenon_op_free(tenon_op **op)
 {
     if ((*op)->predefined)

@@ -16,6 +16,9 @@ void tenon_op_close(void);
 
 tenon_op *tenon_op_predefined(int value);
 
+/* A predefined operation's name, such as "MPI_SUM". */
+const char *tenon_op_label(const tenon_op *op);
+
 /* Returns MPI_ERR_OP, with its text, unless a collective or MPI_Reduce_local may apply `op` to `type`. */
 int tenon_op_check(const tenon_op *op, const tenon_type *type);
 
