@@ -9,8 +9,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 mca_channel *mca_channel_inherited(void)
 {
@@ -130,6 +132,19 @@ static void write_digits(char *digits, const unsigned char *value, size_t bytes)
     *digits = '\0';
 }
 
+/* Hydra drops the output that it has not read when an abort reaches it. */
+static void show_before_abort(const char *text)
+{
+    enum { LONGEST_WAIT_MS = 1000 };
+    fprintf(stderr, "%s\n", text);
+    struct stat file;
+    int unread = fstat(STDERR_FILENO, &file) == 0 && S_ISFIFO(file.st_mode);
+    for (int waited = 0; unread > 0 && waited < LONGEST_WAIT_MS; waited++) {
+        if (poll(NULL, 0, 1) < 0 || ioctl(STDERR_FILENO, FIONREAD, &unread) != 0)
+            return;
+    }
+}
+
 void mca_channel_abort(int status, const char *text)
 {
     /* On the stack, because the failure may be a lack of memory. */
@@ -141,7 +156,7 @@ void mca_channel_abort(int status, const char *text)
     if (channel->is_tenon)
         write_digits(line + used, (const unsigned char *)text, strnlen(text, TEXT_LIMIT));
     else
-        fprintf(stderr, "%s\n", text);
+        show_before_abort(text);
     memcpy(line + strlen(line), "\n", sizeof "\n");
     if (!send_line(channel, line) && channel->is_tenon)
         fprintf(stderr, "%s\n", text);
