@@ -84,7 +84,8 @@ def intel_mpi(prefix: Path, mpich: Path) -> Library:
     compiler.append(f"-Wl,-rpath,{prefix}/lib")
     environment = {"I_MPI_ROOT": str(prefix), "I_MPI_FABRICS": "shm", "I_MPI_HYDRA_IFACE": "lo"}
     crowded = {"I_MPI_THREAD_YIELD": "2", "I_MPI_SPIN_COUNT": "1"}
-    network = {"I_MPI_FABRICS": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo"}
+    network = {"I_MPI_FABRICS": "ofi", "FI_PROVIDER": "tcp", "FI_TCP_IFACE": "lo",
+               "I_MPI_COLL_INTRANODE": "pt2pt"}
     return Library("intel", compiler, [f"{prefix}/bin/mpiexec"], environment, crowded, network)
 
 
