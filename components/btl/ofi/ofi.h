@@ -114,6 +114,9 @@ void ofi_packet_post(ofi_packet *packet);
 bool ofi_rails_harvest(void);
 extern tenon_link ofi_completed;
 
+/* Returns whether the wait descriptor will become readable when there is work. Needs the lock. */
+bool ofi_rail_prepare_sleep(ofi_rail *rail);
+
 /* link.c */
 
 typedef enum ofi_link_state {

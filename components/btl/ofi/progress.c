@@ -3,8 +3,6 @@
 #include "core/request/wait.h"
 #include "ofi.h"
 
-#include <rdma/fi_eq.h>
-
 enum {
     /* A poll is a system call, which would slow shared memory down. So a network that has been quiet for this
      * long is polled at intervals, counted in spins because the clock costs too much as well. */
@@ -180,9 +178,7 @@ static bool prepare_sleep(void)
     bool quiet = true;
     pthread_mutex_lock(&ofi_lock);
     for (ofi_rail *rail = ofi_rails; rail && quiet; rail = rail->next) {
-        struct fid *queue = &rail->completions->fid;
-        quiet = rail->wait_descriptor >= 0 && watch_count < SLEEPING_RAIL_LIMIT &&
-                fi_trywait(rail->fabric, &queue, 1) == FI_SUCCESS;
+        quiet = watch_count < SLEEPING_RAIL_LIMIT && ofi_rail_prepare_sleep(rail);
         if (quiet) {
             watches[watch_count] = (tenon_watch){rail->wait_descriptor, end_skipping};
             tenon_watch_add(&watches[watch_count++]);

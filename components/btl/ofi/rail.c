@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "ofi.h"
 
+#include <poll.h>
 #include <rdma/fi_cm.h>
 #include <rdma/fi_endpoint.h>
 
@@ -184,16 +185,17 @@ static void complete(ofi_operation *operation, size_t bytes, int error)
     }
 }
 
-static bool harvest(ofi_rail *rail)
+static bool harvest(ofi_rail *rail, bool may_block)
 {
     if (!tenon_list_is_empty(&rail->unposted_packets))
         ofi_packet_post((ofi_packet *)ofi_operation_at(tenon_list_take_first(&rail->unposted_packets)));
 
     struct fi_cq_msg_entry entries[COMPLETIONS_AT_ONCE];
-    ssize_t count = fi_cq_read(rail->completions, entries, COMPLETIONS_AT_ONCE);
+    ssize_t count = may_block ? fi_cq_sread(rail->completions, entries, COMPLETIONS_AT_ONCE, NULL, 1)
+                              : fi_cq_read(rail->completions, entries, COMPLETIONS_AT_ONCE);
     for (ssize_t i = 0; i < count; i++)
         complete(entries[i].op_context, entries[i].len, 0);
-    if (count >= 0 || count == -FI_EAGAIN)
+    if (count >= 0 || count == -FI_EAGAIN || count == -FI_EINTR || count == -FI_ETIMEDOUT)
         return count > 0;
 
     /* Newer versions of the entry are longer, and some providers write all of theirs. */
@@ -211,6 +213,18 @@ bool ofi_rails_harvest(void)
 {
     bool completed = false;
     for (ofi_rail *rail = ofi_rails; rail; rail = rail->next)
-        completed |= harvest(rail);
+        completed |= harvest(rail, false);
     return completed;
+}
+
+bool ofi_rail_prepare_sleep(ofi_rail *rail)
+{
+    struct fid *queue = &rail->completions->fid;
+    if (rail->wait_descriptor < 0 || fi_trywait(rail->fabric, &queue, 1) != FI_SUCCESS)
+        return false;
+    if (poll(&(struct pollfd){.fd = rail->wait_descriptor, .events = POLLIN}, 1, 0) == 0)
+        return true;
+    /* In the net provider, only a blocking read clears the signal that earlier completions left. */
+    harvest(rail, true);
+    return false;
 }

@@ -1,0 +1,177 @@
+/* Scenarios for the tests of the network transport. The argument names one. */
+#include "../../p2p/messages.h"
+
+#include <sys/socket.h>
+#include <time.h>
+
+static char outgoing[LARGE];
+static char incoming[LARGE];
+
+static void exchange_with_all(void)
+{
+    for (int distance = 0; distance < size; distance++) {
+        int from = (rank + size - distance) % size;
+        for (int bytes = 1; bytes <= LARGE; bytes *= 32) {
+            fill(outgoing, bytes, rank);
+            MPI_Sendrecv(outgoing, bytes, MPI_BYTE, (rank + distance) % size, 0, incoming, bytes, MPI_BYTE,
+                         from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            CHECK(holds(incoming, bytes, from));
+        }
+    }
+}
+
+static void show_file(const char *path)
+{
+    char line[512];
+    FILE *file = fopen(path, "r");
+    CHECK(file);
+    while (fgets(line, sizeof line, file))
+        fputs(line, stdout);
+    fclose(file);
+}
+
+/* What the process has loaded, and the kind of each socket that it holds. */
+static void show_resources(void)
+{
+    exchange_with_all();
+    if (rank != 0)
+        return;
+    show_file("/proc/self/maps");
+    for (int descriptor = 3; descriptor < 256; descriptor++) {
+        struct sockaddr_storage address;
+        if (getsockname(descriptor, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0)
+            puts(address.ss_family == AF_UNIX ? "local socket" : "network socket");
+    }
+}
+
+static void wait_for_file(const char *path)
+{
+    while (access(path, F_OK) != 0)
+        usleep(1000);
+}
+
+static void make_file(const char *path)
+{
+    fclose(fopen(path, "w"));
+}
+
+/* The sender stays out of MPI until its whole burst has been received. */
+static void send_then_compute(void)
+{
+    enum { BURST = 50 };
+    exchange_with_all();
+    for (int i = 0; i < BURST; i++) {
+        if (rank == 0)
+            MPI_Send(&i, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
+        else
+            MPI_Recv(incoming, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    }
+    if (rank == 0)
+        wait_for_file("received");
+    else
+        make_file("received");
+}
+
+/* Rank 1 is away for longer than the time-out, both before the first contact and after it. */
+static void be_busy(void)
+{
+    for (int round = 0; round < 2; round++) {
+        if (rank == 1)
+            usleep(2600000);
+        exchange_with_all();
+    }
+}
+
+/* Rank 0 waits for a second, and prints the CPU time that this took. */
+static void sleep_while_waiting(void)
+{
+    exchange_with_all();
+    if (rank == 1)
+        usleep(1000000);
+    clock_t before = clock();
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0)
+        printf("%f\n", (double)(clock() - before) / CLOCKS_PER_SEC);
+}
+
+/* Rank 0 runs a command that cuts the link, and then both wait for the other. */
+static void lose_the_link(const char *command)
+{
+    exchange_with_all();
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0)
+        CHECK_EQUAL(system(command), 0);
+    MPI_Recv(incoming, 1, MPI_BYTE, next, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+/* With sessions there is no final barrier, so rank 0 is exiting before rank 1 has received anything. */
+static void send_and_exit(void)
+{
+    enum { MESSAGES = 6, BYTES = 60000 };
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+    MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "exit", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+    MPI_Comm_rank(comm, &rank);
+    MPI_Barrier(comm);
+    if (rank == 1) {
+        usleep(300000);
+        MPI_Send(NULL, 0, MPI_BYTE, 0, 1, comm);
+    }
+    for (int i = 0; i < MESSAGES; i++) {
+        fill(outgoing, BYTES, i);
+        if (rank == 0)
+            MPI_Send(outgoing, BYTES, MPI_BYTE, 1, 0, comm);
+        else
+            MPI_Recv(incoming, BYTES, MPI_BYTE, 0, 0, comm, MPI_STATUS_IGNORE);
+        CHECK(rank == 0 || holds(incoming, BYTES, i));
+    }
+    MPI_Group_free(&group);
+    MPI_Comm_free(&comm);
+    MPI_Session_finalize(&session);
+}
+
+/* Rank 0 names its process, and serves the network until the test has finished with it. */
+static void receive_visitors(void)
+{
+    exchange_with_all();
+    if (rank == 0) {
+        FILE *file = fopen("pid.new", "w");
+        fprintf(file, "%d", getpid());
+        fclose(file);
+        rename("pid.new", "pid");
+    }
+    while (access("done", F_OK) != 0) {
+        CHECK(!is_waiting(MPI_ANY_SOURCE, 1));
+        usleep(1000);
+    }
+    exchange_with_all();
+}
+
+int main(int count, char **arguments)
+{
+    const char *scenario = count > 1 ? arguments[1] : "exchange";
+    if (strcmp(scenario, "exit") == 0) {
+        send_and_exit();
+        return 0;
+    }
+    MPI_Init(NULL, NULL);
+    join_ring();
+    if (strcmp(scenario, "resources") == 0)
+        show_resources();
+    else if (strcmp(scenario, "compute") == 0)
+        send_then_compute();
+    else if (strcmp(scenario, "busy") == 0)
+        be_busy();
+    else if (strcmp(scenario, "sleep") == 0)
+        sleep_while_waiting();
+    else if (strcmp(scenario, "cut") == 0)
+        lose_the_link(arguments[2]);
+    else if (strcmp(scenario, "visitors") == 0)
+        receive_visitors();
+    else
+        exchange_with_all();
+    return MPI_Finalize();
+}
