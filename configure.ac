@@ -19,6 +19,7 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([PMIX], [pmix >= 4])
 PKG_CHECK_VAR([PMIX_LIBDIR], [pmix], [libdir])
 PKG_CHECK_MODULES([FABRIC], [libfabric >= 1.11])
+PKG_CHECK_MODULES([DW], [libdw])
 PKG_CHECK_MODULES([JSON], [json-c >= 0.15])
 
 AC_ARG_ENABLE([werror],

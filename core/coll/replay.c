@@ -86,7 +86,7 @@ static bool is_complete(void *request)
 int tenon_coll_await_step(mca_coll_action *step, const tenon_object *subject)
 {
     tenon_request done;
-    tenon_request_init(&done);
+    tenon_request_init(&done, NULL);
     coll_run run = {.recording = {.actions = step, .count = 1}, .request = &done, .step_begun = true};
     tenon_coll_resume(&run);
     tenon_wait_until(is_complete, &done, subject);

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "core/dpm/private.h"
 #include "core/error/error.h"
+#include "core/hang/hang.h"
 #include "core/runtime/runtime.h"
 #include "mca/component.h"
 
@@ -62,7 +63,9 @@ int tenon_port_open(bool this_host_only, char port[MCA_DPM_PORT_BYTES])
     if (error)
         return error;
     int used = snprintf(port, MCA_DPM_PORT_BYTES, "%.64s:", choice.name);
-    return choice.module->open_port(this_host_only, port + used, MCA_DPM_PORT_BYTES - used);
+    error = choice.module->open_port(this_host_only, port + used, MCA_DPM_PORT_BYTES - used);
+    tenon_hang_count_ports(error ? 0 : 1);
+    return error;
 }
 
 int tenon_open_port(tenon_info *info, char *port)
@@ -76,7 +79,10 @@ int tenon_close_port(const char *port)
     mca_dpm_choice choice;
     const char *address = NULL;
     int error = tenon_dpm_choose_for_port(port, &choice, &address);
-    return error ? error : choice.module->close_port(address);
+    if (!error)
+        error = choice.module->close_port(address);
+    tenon_hang_count_ports(error ? 0 : -1);
+    return error;
 }
 
 int tenon_comm_accept(const char *port, tenon_info *info, int root, tenon_comm *comm, tenon_comm **inter)

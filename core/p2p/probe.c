@@ -78,7 +78,10 @@ static int search_for(int source, int tag, tenon_comm *comm, int *flag, tenon_me
                     .found = source == TENON_PROC_NULL,
                     .envelope = TENON_PROC_NULL_STATUS};
     if (!flag) {
-        tenon_wait_until(is_settled, &probe, &comm->object);
+        /* The request only tells hang reports what is wanted. */
+        tenon_request subject;
+        tenon_transfer_init(&subject, &probe.wanted);
+        tenon_wait_until(is_settled, &probe, &subject.object);
     } else {
         if (!is_settled(&probe)) {
             tenon_progress_or_yield();

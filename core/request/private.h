@@ -32,5 +32,17 @@ typedef struct tenon_sleeper {
     void *context;
     const tenon_object *subject;
     const char *call;
+    /* Tells threads apart. */
+    const void *thread;
+    /* Its condition variable, while it dozes. */
     void *signal;
+    /* These are for hang reports. The backtrace is allocated, or NULL. */
+    int64_t idle_since;
+    bool is_reported;
+    int frame_count;
+    void **frames;
 } tenon_sleeper;
+
+/* Those that are asleep. The count rises whenever one falls asleep or wakes for work. */
+extern tenon_link tenon_sleepers;
+extern uint64_t tenon_sleep_activity;

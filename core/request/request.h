@@ -64,12 +64,14 @@ static inline void tenon_request_reset(tenon_request *request)
     request->status = (tenon_status){.source = -1, .tag = -2};
 }
 
-/* Prepares a request that lives on the stack or inside another structure. */
-static inline void tenon_request_init(tenon_request *request)
+/* Prepares a request that lives on the stack or inside another structure. It does not retain `owner`. */
+static inline void tenon_request_init(tenon_request *request, tenon_object *owner)
 {
+    request->object.kind = TENON_KIND_REQUEST;
     request->persistent = false;
     request->abandoned = false;
     request->on_complete = NULL;
+    request->owner = owner;
     tenon_request_reset(request);
 }
 
@@ -80,13 +82,11 @@ static inline tenon_request *tenon_request_create(const tenon_request_class *met
     if (tenon_unlikely(!request))
         request = tenon_request_grow_pool();
     tenon_free_requests = request->context;
-    request->object.kind = TENON_KIND_REQUEST;
     request->methods = methods;
-    request->owner = owner;
     if (owner)
         tenon_object_retain(owner);
     request->transfer.type = NULL;
-    tenon_request_init(request);
+    tenon_request_init(request, owner);
     return request;
 }
 

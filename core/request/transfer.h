@@ -32,8 +32,7 @@ static inline tenon_request *tenon_transfer_create(const tenon_request_class *me
 /* Prepares the caller's own request for a transfer, and retains nothing. */
 static inline void tenon_transfer_init(tenon_request *request, const tenon_transfer *transfer)
 {
-    tenon_request_init(request);
-    request->object.kind = TENON_KIND_REQUEST;
+    tenon_request_init(request, (tenon_object *)transfer->comm);
     tenon_transfer_assign(&request->transfer, transfer);
 }
 

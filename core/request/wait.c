@@ -3,6 +3,8 @@
  * With several threads, at most one sleeps on the descriptors, and only while no other is using the library.
  * The others doze. A thread that lets go of the lock wakes each sleeper whose condition it has made true. */
 #include "base/clock.h"
+#include "base/memory.h"
+#include "core/hang/hang.h"
 #include "core/object/call_private.h"
 #include "core/request/private.h"
 #include "core/runtime/runtime.h"
@@ -37,7 +39,8 @@ static bool crowded;
 /* The last yield let another task run, so spinning would hold that task up. */
 static bool contended;
 
-static tenon_link sleepers = TENON_EMPTY_LIST(sleepers);
+tenon_link tenon_sleepers = TENON_EMPTY_LIST(tenon_sleepers);
+uint64_t tenon_sleep_activity;
 static bool one_is_on_watches;
 /* Whether a thread has used the library since a sleeper last looked. */
 static bool others_were_active;
@@ -86,7 +89,7 @@ static void wake_sleepers(void)
     if (one_is_on_watches && !others_were_active)
         tenon_wait_interrupt();
     others_were_active = true;
-    tenon_list_for_each(link, &sleepers) {
+    tenon_list_for_each(link, &tenon_sleepers) {
         tenon_sleeper *sleeper = tenon_container_of(link, tenon_sleeper, link);
         if (sleeper->signal && sleeper->done(sleeper->context))
             pthread_cond_signal(sleeper->signal);
@@ -119,44 +122,46 @@ static bool sleep_once(tenon_sleeper *self, int milliseconds)
 }
 
 /* Returns when the condition holds or there was work. */
-static TENON_COLD void sleep_while_idle(tenon_condition *done, void *context, const tenon_object *subject)
+static TENON_COLD void sleep_while_idle(tenon_sleeper *self)
 {
-    tenon_sleeper self = {.done = done, .context = context, .subject = subject, .call = tenon_this_call.name};
-    tenon_list_append(&sleepers, &self.link);
+    tenon_list_append(&tenon_sleepers, &self->link);
+    tenon_sleep_activity++;
     tenon_lock_on_release = wake_sleepers;
 
     /* Short at first, since a peer that cannot wake us is noticed only by the time-out. */
     int milliseconds = 1;
-    while (!done(context) && !sleep_once(&self, milliseconds))
+    while (!self->done(self->context) && !sleep_once(self, milliseconds)) {
         milliseconds = (int)tenon_min(2 * (int64_t)milliseconds, LONGEST_SLEEP_MS);
+        tenon_hang_tick(self);
+    }
 
-    tenon_list_remove(&self.link);
-    if (tenon_list_is_empty(&sleepers)) {
+    tenon_list_remove(&self->link);
+    tenon_sleep_activity++;
+    if (tenon_list_is_empty(&tenon_sleepers)) {
         tenon_lock_on_release = NULL;
         others_were_active = false;
     } else if (!one_is_on_watches) {
         /* Another must take over the descriptors. */
-        tenon_sleeper *heir = tenon_container_of(sleepers.next, tenon_sleeper, link);
+        tenon_sleeper *heir = tenon_container_of(tenon_sleepers.next, tenon_sleeper, link);
         if (heir->signal)
             pthread_cond_signal(heir->signal);
     }
 }
 
 /* Returns when the condition holds or there was work. */
-static TENON_NOINLINE void yield_while_idle(tenon_condition *done, void *context, const tenon_object *subject)
+static void yield_while_idle(tenon_sleeper *self, int64_t start)
 {
     static unsigned yields;
-    int64_t start = tenon_nanoseconds();
     for (int64_t now = start;;) {
         now = yield(now);
         if (++yields % YIELDS_PER_WATCH == 0)
             tenon_watch_check();
-        if (done(context) || tenon_poll_all())
+        if (self->done(self->context) || tenon_poll_all())
             return;
         if (now - start > awake_microseconds * (crowded || contended ? INT64_C(100) : INT64_C(1000)))
             break;
     }
-    sleep_while_idle(done, context, subject);
+    sleep_while_idle(self);
 }
 
 static inline void pause_unlocked(void)
@@ -170,22 +175,37 @@ static inline void pause_unlocked(void)
     tenon_lock_acquire();
 }
 
-static TENON_ALWAYS_INLINE void poll_until(tenon_condition *done, void *context, const tenon_object *subject)
+/* Returns false if it is time to give up the CPU. */
+static TENON_ALWAYS_INLINE bool spin_until(tenon_condition *done, void *context)
 {
     static unsigned polls;
     for (int spins = 0; !done(context);) {
         /* A rank that is never idle must still notice new peers. */
         if (tenon_unlikely(++polls % SPINS == 0))
             tenon_watch_check_if_due();
-        if (tenon_poll_all()) {
+        if (tenon_poll_all())
             spins = 0;
-        } else if (!crowded && !contended && ++spins < SPINS) {
+        else if (!crowded && !contended && ++spins < SPINS)
             pause_unlocked();
-        } else if (!done(context)) {
-            yield_while_idle(done, context, subject);
-            spins = 0;
-        }
+        else
+            return done(context);
     }
+    return true;
+}
+
+static TENON_NOINLINE void idle_until(tenon_condition *done, void *context, const tenon_object *subject)
+{
+    tenon_sleeper self = {.done = done,
+                          .context = context,
+                          .subject = subject,
+                          .call = tenon_this_call.name,
+                          .thread = &tenon_this_call,
+                          .idle_since = tenon_nanoseconds()};
+    yield_while_idle(&self, self.idle_since);
+    while (!spin_until(done, context))
+        yield_while_idle(&self, tenon_nanoseconds());
+    if (self.frames)
+        tenon_free(self.frames);
 }
 
 static bool is_measured;
@@ -204,7 +224,8 @@ int64_t tenon_wait_measured_nanoseconds(void)
 static TENON_ALWAYS_INLINE void wait_until(tenon_condition *done, void *context, const tenon_object *subject)
 {
     int64_t start = tenon_unlikely(is_measured) ? tenon_coarse_nanoseconds() : 0;
-    poll_until(done, context, subject);
+    if (tenon_unlikely(!spin_until(done, context)))
+        idle_until(done, context, subject);
     if (tenon_unlikely(start))
         measured_nanoseconds += tenon_coarse_nanoseconds() - start;
 }

@@ -111,6 +111,11 @@ int tenon_peer_find(tenon_name name)
     return entry ? (int)(intptr_t)entry->value : -1;
 }
 
+bool tenon_peer_knows_other_jobs(void)
+{
+    return foreign_peers.count > 0;
+}
+
 static int add_foreign(tenon_name name)
 {
     int peer = tenon_job.size;

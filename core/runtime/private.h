@@ -14,6 +14,9 @@ typedef struct tenon_peer {
     bool has_parted;
 } tenon_peer;
 
+bool tenon_peer_knows_other_jobs(void);
+bool tenon_transports_have_unsent(void);
+
 /* Makes the record if need be. It never moves. */
 tenon_peer *tenon_peer_record(int peer);
 

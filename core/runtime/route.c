@@ -42,6 +42,16 @@ void tenon_peer_expect_other_hosts(void)
         btl->expect_other_hosts();
 }
 
+bool tenon_transports_have_unsent(void)
+{
+    const mca_btl_module *btl;
+    for (int i = 0; (btl = mca_btl_at(i, NULL)); i++) {
+        if (btl->has_unsent())
+            return true;
+    }
+    return false;
+}
+
 /* The pool belongs to the first transport that has one. */
 static const mca_btl_memory *pool(void)
 {

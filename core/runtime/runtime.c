@@ -10,6 +10,7 @@
 #include "core/error/error.h"
 #include "core/file/file.h"
 #include "core/group/group.h"
+#include "core/hang/hang.h"
 #include "core/object/call.h"
 #include "core/op/op.h"
 #include "core/p2p/probe.h"
@@ -77,7 +78,9 @@ static void stop_transports(void)
 static void join_job(void)
 {
     tenon_job = (mca_rte_job){.size = 1, .local_size = 1, .host_count = 1, .universe_size = 1};
+    tenon_hang_begin_helpers();
     mca_rte.connect(&tenon_job);
+    tenon_hang_end_helpers();
     tenon_message_set_job(tenon_job.rank, mca_rte.abort);
 }
 
@@ -106,7 +109,10 @@ static void start_transports(void)
     tenon_peer_open();
     pml_name = mca_pml_select();
     tenon_card_put("pml", pml_name, strlen(pml_name));
+    tenon_hang_begin_helpers();
     mca_btl_select();
+    tenon_hang_end_helpers();
+    tenon_hang_open();
     tenon_coll_open();
 
     size_t bytes;
@@ -155,12 +161,7 @@ void tenon_runtime_open(int thread_level)
 static bool all_has_left(void *context)
 {
     (void)context;
-    const mca_btl_module *btl;
-    for (int i = 0; (btl = mca_btl_at(i, NULL)); i++) {
-        if (btl->has_unsent())
-            return false;
-    }
-    return true;
+    return !tenon_transports_have_unsent();
 }
 
 void tenon_runtime_close(bool whole_job)
@@ -174,8 +175,13 @@ void tenon_runtime_close(bool whole_job)
         tenon_request_finish_abandoned();
         mca_pml.flush();
     }
-    if (whole_job)
+    if (whole_job) {
+        /* With a session still open, another thread could yet communicate. */
+        tenon_hang_set_finalizing(opens == 1);
         mca_rte.fence();
+        tenon_hang_set_finalizing(false);
+        tenon_hang_report_leaks();
+    }
     if (opens == 1) {
         tenon_wait_until(all_has_left, NULL, NULL);
         for (size_t i = tenon_array_length(areas); i-- > 0;) {

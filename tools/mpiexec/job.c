@@ -1,6 +1,7 @@
 #include "tools/mpiexec/job.h"
 
 #include "base/memory.h"
+#include "core/hang/hang.h"
 #include "tools/mpiexec/channel.h"
 #include "tools/mpiexec/keeper.h"
 #include "tools/mpiexec/output.h"
@@ -56,6 +57,21 @@ static void signal_job(const launch_job *job, int signal_number)
         /* A rank may have moved to a group or session of its own. */
         if (rank->process && (kill(-rank->process, signal_number) != 0 || signal_number == SIGKILL))
             kill(rank->process, signal_number);
+    }
+}
+
+void jobs_report_hang(void)
+{
+    tenon_list_for_each(link, &jobs) {
+        const launch_job *job = tenon_container_of(link, launch_job, link);
+        bool uses_mpi = false;
+        for (int rank = 0; rank < job->size; rank++)
+            uses_mpi |= job->ranks[rank].stage != RANK_OUTSIDE_MPI;
+        if (!uses_mpi)
+            continue;
+        char *report = tenon_hang_inquire(job->name, job->size);
+        output_note("tenon: what the ranks of job %d are doing:%s", job->number, report);
+        tenon_free(report);
     }
 }
 

@@ -98,6 +98,9 @@ void job_fail(launch_job *job, int status, const char *format, ...) TENON_PRINTF
 void jobs_end(int signal_number, int status);
 void jobs_signal(int signal_number);
 
+/* Shows what each rank of each MPI job is doing. */
+void jobs_report_hang(void);
+
 /* Handles the children that have ended or stopped. */
 void jobs_collect(void);
 

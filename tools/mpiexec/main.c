@@ -38,6 +38,7 @@ static void end_for_timeout(void *unused)
 {
     (void)unused;
     output_note("tenon: the job has reached its time limit of %d s", options.timeout_seconds);
+    jobs_report_hang();
     jobs_end(SIGTERM, STATUS_TIMEOUT);
 }
 

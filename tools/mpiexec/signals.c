@@ -43,6 +43,9 @@ static void handle_signal(void *unused)
         raise(SIGSTOP);
         jobs_signal(SIGCONT);
         break;
+    case SIGQUIT:
+        jobs_report_hang();
+        break;
     case SIGUSR1:
     case SIGUSR2:
     case SIGALRM:
