@@ -7,5 +7,7 @@ nobase_dist_pkgdata_DATA = \
     examples/components/btl/example.c \
     examples/components/coll/Makefile \
     examples/components/coll/example.c \
+    examples/components/dpm/Makefile \
+    examples/components/dpm/example.c \
     examples/components/pml/Makefile \
     examples/components/pml/example.c

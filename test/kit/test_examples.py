@@ -14,6 +14,7 @@ EXAMPLES = {
     "btl": ("btl_example_eager_limit 1K", "rank 1: btl: example reaches rank 2"),
     "coll": ("coll_example_width 1", "wide_tree"),
     "bsend": ("bsend_example_extra 1", "rank 1: buffered sends needed 200096 of 400000 bytes"),
+    "dpm": ("dpm_example_folder names", "rank 0: dpm: example publishes names/name-ocean%2Fmodel"),
 }
 
 
@@ -29,7 +30,8 @@ def build_example(framework, old="", new=""):
 
 
 @pytest.mark.parametrize("framework", EXAMPLES)
-def test_an_example_is_listed_and_serves_a_program(framework):
+def test_an_example_is_listed_and_serves_a_program(framework, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     plugin = build_example(framework)
     setting, sign = EXAMPLES[framework]
     env = {"TENON_MCA_mca_base_component_path": plugin.parent, f"TENON_MCA_{framework}_base_verbose": 2}
@@ -56,6 +58,7 @@ def test_an_example_conforms(framework):
      ["fragments", "flood"]),
     ("coll", "mca_coll_end_round(plan);", "", ["bcast"]),
     ("bsend", "buffer->used -= bytes +", "buffer->used -=", ["reuse"]),
+    ("dpm", "unlink(path) != 0", "false", ["names"]),
     ("bsend", ".detach = detach,", "", ["loading"]),
 ])
 def test_a_broken_plugin_is_told_which_contracts_it_breaks(framework, old, new, contracts):

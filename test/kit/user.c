@@ -25,6 +25,16 @@ int main(int argc, char **argv)
         CHECK_EQUAL(numbers[i], i);
     MPI_Buffer_detach(&(void *){NULL}, &(int){0});
 
+    char port[MPI_MAX_PORT_NAME];
+    if (rank == 0)
+        MPI_Publish_name("ocean/model", MPI_INFO_NULL, "some:port");
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Lookup_name("ocean/model", MPI_INFO_NULL, port);
+    CHECK_STRING(port, "some:port");
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0)
+        MPI_Unpublish_name("ocean/model", MPI_INFO_NULL, port);
+
     MPI_Finalize();
     return 0;
 }

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const suite *const suites[] = {&bsend_suite, &btl_suite, &coll_suite, &pml_suite, &rte_suite};
+static const suite *const suites[] = {&bsend_suite, &btl_suite, &coll_suite, &dpm_suite,
+                                      &io_suite,    &osc_suite, &pml_suite,  &rte_suite};
 
 mca_component *plugin;
 int rank;

@@ -22,7 +22,7 @@ typedef struct suite {
     const contract *contracts;
 } suite;
 
-extern const suite bsend_suite, btl_suite, coll_suite, pml_suite, rte_suite;
+extern const suite bsend_suite, btl_suite, coll_suite, dpm_suite, io_suite, osc_suite, pml_suite, rte_suite;
 
 extern mca_component *plugin;
 extern int rank;

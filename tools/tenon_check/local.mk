@@ -13,6 +13,9 @@ tools_tenon_check_conformance_SOURCES = \
     tools/tenon_check/coll.c \
     tools/tenon_check/conformance.c \
     tools/tenon_check/contract.h \
+    tools/tenon_check/dpm.c \
+    tools/tenon_check/io.c \
+    tools/tenon_check/osc.c \
     tools/tenon_check/pml.c \
     tools/tenon_check/rte.c
 tools_tenon_check_conformance_CPPFLAGS = $(AM_CPPFLAGS) -I$(GENERATED)/include
