@@ -66,7 +66,7 @@ def check_names() -> Iterator[str]:
 
 
 def check_links(library_folder: Path) -> Iterator[str]:
-    plugins = sorted((library_folder / "tenon").glob("*.so"))
+    plugins = sorted((library_folder / "tenon").glob("mca_*.so"))
     for path in [*library_folder.glob("*.so"), *plugins]:
         needed = re.findall(r"NEEDED\s+(\S+)", output_of("objdump", "-p", path))
         if any(name.startswith("mca_") for name in needed):

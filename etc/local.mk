@@ -62,3 +62,16 @@ uninstall-site-file:
 	if cmp -s $(srcdir)/etc/tenon-mca-params.conf '$(SITE_FILE)'; then rm -f '$(SITE_FILE)'; fi
 
 dist_pkgdata_DATA = etc/lsan.supp etc/valgrind.supp
+
+# The tarball holds every file under version control, so no fragment has to list its headers and tests.
+dist-hook:
+	if test -f $(srcdir)/MANIFEST; then cat $(srcdir)/MANIFEST; else git -C $(srcdir) ls-files; fi \
+	    >$(distdir)/MANIFEST
+	find $(distdir) -type d -exec chmod u+w {} +
+	tar -C $(srcdir) -cf - -T - <$(distdir)/MANIFEST | tar -C $(distdir) -xf - --skip-old-files
+	cp -R $(GENERATED) $(distdir)/bindings/pregenerated
+
+installcheck-local:
+	'$(DESTDIR)$(bindir)/mpicc' $(srcdir)/examples/hello.c -o hello
+	'$(DESTDIR)$(bindir)/mpiexec' -n 2 ./hello
+	rm hello

@@ -1,25 +1,25 @@
 nobase_pkginclude_HEADERS += \
     mca/component.h \
     mca/counter.h \
-    mca/framework.h \
     mca/location.h \
     mca/parameter.h \
-    mca/registry.h \
-    mca/table.h \
     mca/text.h
 libtenon_la_SOURCES += \
     mca/counter.c \
     mca/foreign.c \
     mca/framework.c \
+    mca/framework.h \
     mca/loader.c \
     mca/location.c \
     mca/parameter.c \
     mca/private.h \
     mca/registry.c \
+    mca/registry.h \
     mca/report.c \
     mca/search.c \
     mca/settings.c \
     mca/table.c \
+    mca/table.h \
     mca/text.c
 libtenon_la_LIBADD += $(LTDL_LIBS)
 
@@ -39,3 +39,7 @@ mca/folders.h: Makefile
 EXTRA_DIST += mca/libtenon.map
 libtenon_la_LDFLAGS += -Wl,--version-script=$(srcdir)/mca/libtenon.map
 EXTRA_libtenon_la_DEPENDENCIES = mca/libtenon.map
+
+abi-baseline: install
+	$(PYTHON) $(srcdir)/.ci/abi.py --refresh '$(prefix)'
+.PHONY: abi-baseline

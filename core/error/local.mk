@@ -1,7 +1,6 @@
-nobase_pkginclude_HEADERS += core/error/error.h framework/constants.h
+nobase_pkginclude_HEADERS += core/error/codes.h core/error/error.h framework/constants.h
 libtenon_la_SOURCES += \
     core/error/codes.c \
-    core/error/codes.h \
     core/error/error.c \
     core/error/handler.c \
     core/error/handler.h \

@@ -7,7 +7,9 @@ from harness import PREFIX, run
 PLUGINS = sorted((PREFIX / "lib" / "tenon").glob("mca_*.so"))
 
 # What a component needs before it will take work on one host.
-OPTIONS = {}
+OPTIONS = {
+    "mca_btl_ofi": ["--mca", "btl_ofi_if_include", "lo"],
+}
 
 
 @pytest.mark.parametrize("plugin", PLUGINS, ids=lambda path: path.stem)
