@@ -151,6 +151,7 @@ static void put_shape(writer *out, const tenon_type *type)
     put(out, (int64_t)shape->signature.value);
     put(out, (int64_t)shape->signature.scale);
     put(out, shape->holds_packed);
+    put(out, shape->descends);
     put(out, shape->turns_back);
     put_element(out, shape->element);
 }
@@ -172,6 +173,7 @@ static tenon_shape get_shape(reader *in)
     shape.signature.value = (uint64_t)get(in);
     shape.signature.scale = (uint64_t)get(in);
     shape.holds_packed = get(in);
+    shape.descends = get(in);
     shape.turns_back = get(in);
     shape.element = get_element(in);
     return shape;

@@ -56,6 +56,19 @@ static void widen(tenon_shape *sum, tenon_bounds *bounds, tenon_bounds added, in
     bounds->exist = true;
 }
 
+static void note_order(tenon_shape_list *list, const tenon_shape *old, int64_t count, int64_t stride,
+                       int64_t lowest)
+{
+    tenon_shape *sum = &list->sum;
+    int64_t start = tenon_shape_add(sum, lowest, old->data.low);
+    int64_t span = tenon_shape_subtract(sum, old->data.high, old->data.low);
+    sum->turns_back |=
+        old->turns_back || (count > 1 && stride < span) || (sum->data.exist && start < sum->data.high);
+    sum->descends |=
+        old->descends || (count > 1 && stride < 0) || (sum->data.exist && start < list->last_start);
+    list->last_start = start;
+}
+
 void tenon_shape_list_add(tenon_shape_list *list, const tenon_shape *old, int64_t count, int64_t stride,
                           int64_t displacement)
 {
@@ -70,9 +83,7 @@ void tenon_shape_list_add(tenon_shape_list *list, const tenon_shape *old, int64_
     widen(sum, &sum->markers, old->markers, lowest, highest);
     if (old->size == 0)
         return;
-    int64_t span = tenon_shape_subtract(sum, old->data.high, old->data.low);
-    sum->turns_back |= old->turns_back || (count > 1 && stride < span) ||
-                       (sum->data.exist && tenon_shape_add(sum, lowest, old->data.low) < sum->data.high);
+    note_order(list, old, count, stride, lowest);
     widen(sum, &sum->data, old->data, lowest, highest);
 
     sum->element = sum->size == 0 || sum->element == old->element ? old->element : NULL;

@@ -28,6 +28,7 @@ typedef struct tenon_shape {
     tenon_type *element;  /* see tenon_type_element */
     tenon_sequence_hash signature;
     bool holds_packed;
+    bool descends;   /* some block starts before the one that precedes it */
     bool turns_back; /* some byte lies at or before the one that precedes it in the stream */
     bool overflowed; /* a size or a bound left 64 bits, and the other fields mean nothing */
 } tenon_shape;
@@ -37,6 +38,7 @@ typedef struct tenon_shape_list {
     tenon_shape sum;
     tenon_layout_list layouts[TENON_VIEWS];
     int views;
+    int64_t last_start; /* of the latest block's data */
 } tenon_shape_list;
 
 /* `mixed` says that the blocks may hold more than one basic type. */

@@ -10,6 +10,16 @@ bool tenon_type_ascends(const tenon_type *type)
            (!tenon_type_body_of(type)->shape.turns_back && type->extent >= type->true_extent);
 }
 
+bool tenon_type_descends(const tenon_type *type)
+{
+    return tenon_type_body_of(type)->shape.descends;
+}
+
+bool tenon_type_turns_back(const tenon_type *type)
+{
+    return tenon_type_body_of(type)->shape.turns_back;
+}
+
 static bool note_displacement(void *context, int64_t displacement, int64_t bytes, const tenon_type *basic)
 {
     (void)bytes;
@@ -89,6 +99,7 @@ tenon_type *tenon_type_slice(const tenon_type *type, int64_t offset, int64_t byt
         .data = {true, layout.displacement + layout.node->low, layout.displacement + layout.node->high},
         .element = tenon_type_predefined(TENON_BYTE),
         .signature = tenon_sequence_hash_append(byte, byte, bytes - 1),
+        .descends = !tenon_type_ascends(type),
         .turns_back = !tenon_type_ascends(type),
     };
     tenon_type_body *body = tenon_type_new();

@@ -6,6 +6,11 @@
 /* Whether each byte of the stream lies beyond the one before, in any number of elements. */
 bool tenon_type_ascends(const tenon_type *type);
 
+/* Within one element: whether a block starts before an earlier one, and whether one starts before an earlier
+ * one has ended. */
+bool tenon_type_descends(const tenon_type *type);
+bool tenon_type_turns_back(const tenon_type *type);
+
 /* The displacement of the byte at `offset` of the stream. The type is not empty. */
 int64_t tenon_type_locate(const tenon_type *type, int64_t offset);
 

@@ -44,7 +44,17 @@ static int choose_displacement(tenon_file *file, int64_t *displacement)
     return error ? error : tenon_file_get_byte_offset(file, offset, displacement);
 }
 
-static int check_types(const tenon_type *etype, const tenon_type *filetype)
+static int check_order(const tenon_file *file, const tenon_type *type, const char *role)
+{
+    if (type->true_lb < 0 || type->extent < 0 || tenon_type_descends(type))
+        return tenon_error(TENON_ERR_IO, "the %s has negative or decreasing displacements", role);
+    if (tenon_type_turns_back(type) && !(file->mode & TENON_MODE_RDONLY))
+        return tenon_error(TENON_ERR_IO,
+                           "the blocks of the %s overlap or interleave, and the file is writable", role);
+    return TENON_SUCCESS;
+}
+
+static int check_types(const tenon_file *file, const tenon_type *etype, const tenon_type *filetype)
 {
     if (etype->size == 0)
         return tenon_error(TENON_ERR_TYPE, "the etype is empty");
@@ -52,9 +62,8 @@ static int check_types(const tenon_type *etype, const tenon_type *filetype)
         return tenon_error(TENON_ERR_TYPE,
                            "the filetype's %" PRId64 " bytes are not a whole number of etypes of %" PRId64,
                            filetype->size, etype->size);
-    if (filetype->true_lb < 0 || filetype->extent < 0)
-        return tenon_error(TENON_ERR_TYPE, "the filetype has a negative displacement or extent");
-    return TENON_SUCCESS;
+    int error = check_order(file, etype, "etype");
+    return error ? error : check_order(file, filetype, "filetype");
 }
 
 /* The parts of a view that depend on its representation. */
@@ -64,7 +73,8 @@ typedef struct stored_view {
     int64_t etype_bytes;
 } stored_view;
 
-static int represent_view(const char *name, tenon_type *etype, tenon_type *filetype, stored_view *stored)
+static int represent_view(const tenon_file *file, const char *name, tenon_type *etype, tenon_type *filetype,
+                          stored_view *stored)
 {
     stored->representation = tenon_representation_find(name);
     if (!stored->representation)
@@ -76,7 +86,7 @@ static int represent_view(const char *name, tenon_type *etype, tenon_type *filet
     stored->etype_bytes = stored_etype->size;
     error = tenon_representation_type(stored->representation, filetype, &stored->filetype);
     if (!error)
-        error = check_types(stored_etype, stored->filetype);
+        error = check_types(file, stored_etype, stored->filetype);
     tenon_object_release(&stored_etype->object);
     return error;
 }
@@ -92,7 +102,7 @@ int tenon_file_set_view(tenon_file *file, int64_t displacement, tenon_type *etyp
     if (!error)
         error = choose_displacement(file, &displacement);
     if (!error)
-        error = represent_view(representation, etype, filetype, &stored);
+        error = represent_view(file, representation, etype, filetype, &stored);
     bool converts = !error && tenon_representation_converts(stored.representation);
     error = tenon_file_agree_on(file->comm, error, converts, "the data representation");
     if (error) {

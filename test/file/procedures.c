@@ -125,6 +125,22 @@ static void misuse_is_refused(void)
     CHECK_CLASS(MPI_File_set_view(reader, 0, MPI_INT, MPI_SHORT, "native", MPI_INFO_NULL), MPI_ERR_TYPE);
     CHECK_CLASS(MPI_File_set_view(reader, 0, MPI_INT, MPI_INT, "martian", MPI_INFO_NULL),
                 MPI_ERR_UNSUPPORTED_DATAREP);
+
+    MPI_Datatype backwards, overlapping;
+    MPI_Type_create_indexed_block(2, 1, (int[]){3, 0}, MPI_INT, &backwards);
+    MPI_Type_create_indexed_block(2, 1, (int[]){3, 3}, MPI_INT, &overlapping);
+    MPI_Type_commit(&backwards);
+    MPI_Type_commit(&overlapping);
+    MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
+    CHECK_CLASS(MPI_File_set_view(reader, 0, MPI_INT, backwards, "native", MPI_INFO_NULL), MPI_ERR_IO);
+    CHECK_CLASS(MPI_File_set_view(file, 0, MPI_INT, overlapping, "native", MPI_INFO_NULL), MPI_ERR_IO);
+    CHECK_CLASS(MPI_File_set_view(reader, 0, MPI_INT, overlapping, "native", MPI_INFO_NULL), MPI_SUCCESS);
+    int twice[2];
+    MPI_File_write_at_all(file, 3 * sizeof(int), &(int){42}, 1, MPI_INT, MPI_STATUS_IGNORE);
+    MPI_File_read_all(reader, twice, 2, MPI_INT, MPI_STATUS_IGNORE);
+    CHECK(twice[0] == 42 && twice[1] == 42);
+    MPI_Type_free(&backwards);
+    MPI_Type_free(&overlapping);
     MPI_File_close(&reader);
     MPI_File_close(&writer);
     MPI_File_close(&file);
