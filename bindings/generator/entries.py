@@ -50,7 +50,7 @@ def block(head: str, statements: list[str]) -> list[str]:
 def body(procedure: Procedure, form: Form) -> list[str]:
     arguments = Arguments(procedure, form)
     unused = [
-        f"(void){p.name}{'' if p.name == 'periods' else '_'};"
+        f"(void){p.name}{'' if p.name == 'periods' or p.kind.name == 'pointer' else '_'};"
         for p in procedure.parameters
         if "unused" in p.modifiers
     ]

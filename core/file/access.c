@@ -126,6 +126,7 @@ int tenon_file_access(tenon_file_how how, int64_t offset, tenon_file *file, cons
     if (how & TENON_FILE_ALL)
         tenon_file_job_run(&job);
     report(status, job.access.done);
+    tenon_file_job_announce(&job, true);
     int error = tenon_file_job_result(&job);
     tenon_free(job.error_text);
     return error;
@@ -167,6 +168,7 @@ int tenon_file_start(tenon_file_how how, int64_t offset, tenon_file *file, const
     if (how & TENON_FILE_ALL) {
         tenon_file_job_queue(job);
     } else {
+        tenon_file_job_announce(job, true);
         job->request->status.bytes = job->access.done;
         job->request->status.error = job->error;
         tenon_request_complete(job->request);

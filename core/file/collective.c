@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "core/request/wait.h"
+#include "core/tool/event.h"
 
 static bool poll_files(void);
 
@@ -21,6 +22,14 @@ void tenon_file_job_note(tenon_file_job *job, int error)
 int tenon_file_job_result(const tenon_file_job *job)
 {
     return job->error ? tenon_error(job->error, "%s", job->error_text) : tenon_file_verdict(job->verdict);
+}
+
+void tenon_file_job_announce(const tenon_file_job *job, bool may_call_mpi)
+{
+    const mca_io_access *access = &job->access;
+    if (tenon_event_is_wanted(TENON_EVENT_FILE_ACCESS))
+        tenon_event_raise(TENON_EVENT_FILE_ACCESS, (int64_t[]){access->writing, access->offset, access->done},
+                          may_call_mpi);
 }
 
 static void vote(tenon_file_job *job, mca_coll_mode mode)
@@ -78,6 +87,7 @@ static void finish(tenon_file_job *job)
         tenon_poller_remove(&poller);
 
     discount_failure(job);
+    tenon_file_job_announce(job, false);
     job->request->status.bytes = job->access.done;
     job->request->status.error = tenon_file_job_result(job);
     tenon_request_complete(job->request);

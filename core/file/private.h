@@ -51,6 +51,8 @@ typedef struct tenon_file_job {
 void tenon_file_job_note(tenon_file_job *job, int error);
 /* Raises the job's error, or another rank's, with its text. */
 int tenon_file_job_result(const tenon_file_job *job);
+/* Tells tools that the job has ended. */
+void tenon_file_job_announce(const tenon_file_job *job, bool may_call_mpi);
 /* Runs a collective job to its end, or queues it and completes its request later. */
 void tenon_file_job_run(tenon_file_job *job);
 void tenon_file_job_queue(tenon_file_job *job);

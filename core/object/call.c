@@ -6,9 +6,12 @@ void (*tenon_lock_on_release)(void);
 
 /* Adaptive, since it is held for less time than a sleep takes. */
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static bool always_in_use;
 
 void tenon_lock_acquire(void)
 {
+    if (tenon_unlikely(tenon_this_call.keeps_lock))
+        return;
     pthread_mutex_lock(&lock);
     tenon_this_call.holds_lock = true;
 }
@@ -21,6 +24,8 @@ void tenon_lock_release_quietly(void)
 
 void tenon_lock_release(void)
 {
+    if (tenon_unlikely(tenon_this_call.keeps_lock))
+        return;
     if (tenon_unlikely(tenon_lock_on_release))
         tenon_lock_on_release();
     tenon_lock_release_quietly();
@@ -34,7 +39,14 @@ void tenon_lock_doze(pthread_cond_t *signal, int64_t deadline)
 
 void tenon_lock_use(bool in_use)
 {
+    in_use |= always_in_use;
     if (in_use && !tenon_this_call.holds_lock)
         tenon_lock_acquire();
     atomic_store_explicit(&tenon_lock_in_use, in_use, memory_order_relaxed);
+}
+
+void tenon_lock_use_always(void)
+{
+    always_in_use = true;
+    tenon_lock_use(true);
 }

@@ -12,6 +12,8 @@ typedef struct tenon_call {
     /* The MPI procedure that this thread entered last. */
     const char *name;
     bool holds_lock;
+    /* The thread is in a tool's callback, whose calls neither take nor release the lock that it holds. */
+    bool keeps_lock;
 } tenon_call;
 
 extern TENON_THREAD_LOCAL tenon_call tenon_this_call;
@@ -22,6 +24,9 @@ void tenon_lock_release(void);
 
 /* Turns the lock on or off. Call it from inside the library. */
 void tenon_lock_use(bool in_use);
+
+/* Turns it on for good, for a tool that calls from threads of its own. */
+void tenon_lock_use_always(void);
 
 static inline void tenon_call_enter(const char *name)
 {

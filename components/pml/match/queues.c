@@ -1,5 +1,6 @@
 #include "queues.h"
 #include "base/memory.h"
+#include "core/tool/event.h"
 
 enum {
     /* How many entries a search may pass before it indexes them. */
@@ -137,6 +138,11 @@ static arrival *arrival_at(tenon_link *link)
 
 arrival *match_unexpected_add(match_peer *peer, envelope label, size_t payload_bytes)
 {
+    if (tenon_event_is_wanted(TENON_EVENT_UNEXPECTED_MESSAGE) &&
+        (label.channel & ((1 << LANE_BITS) - 1)) == TENON_LANE_USER)
+        tenon_event_raise(TENON_EVENT_UNEXPECTED_MESSAGE, (int64_t[]){source_of(label), tag_of(label)},
+                          false);
+
     bool is_small = payload_bytes <= SMALL_PAYLOAD;
     arrival *message;
     if (is_small && spare_count > 0) {
