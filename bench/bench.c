@@ -25,7 +25,7 @@ bool bench_is_floor;
 extern const int bench_thread_level __attribute__((weak));
 
 enum { MOST_BODIES = 8, NAME_LIMIT = 128, CROSSING_BATCHES = 5, CROSSING_TRIPS = 40 };
-enum { JOB_WARM_UP_NANOSECONDS = 50000000 };
+enum { LONG_WARM_UP_NANOSECONDS = 50000000 };
 
 static struct {
     /* Ranks wait here, not in MPI, where they would spin while another library is timed. */
@@ -220,12 +220,15 @@ static double time_and_calibrate(bench_body *body, long *iterations)
 static long warm_up(bench_body *body)
 {
     static bool job_is_warm;
-    double remaining = job_is_warm ? sample_nanoseconds : JOB_WARM_UP_NANOSECONDS;
+    double least = job_is_warm ? sample_nanoseconds : LONG_WARM_UP_NANOSECONDS;
     job_is_warm = true;
     long iterations = 1;
-    while (remaining > 0) {
-        double done = (double)iterations;
-        remaining -= done * time_and_calibrate(body, &iterations);
+    long done = 0;
+    /* Rotating roots use other memory each time. */
+    for (double spent = 0; spent < least || (done < 2L * bench_size && spent < LONG_WARM_UP_NANOSECONDS);) {
+        long now = iterations;
+        spent += (double)now * time_and_calibrate(body, &iterations);
+        done += now;
     }
     return iterations;
 }
@@ -329,9 +332,9 @@ int main(int argc, char **argv)
     cpus[1] = (int)strtol(second + 1, NULL, 10);
     sample_nanoseconds = strtod(setting("BENCH_MILLISECONDS"), NULL) * 1e6;
     bench_is_floor = getenv("BENCH_FLOOR") != NULL;
-    /* Not every launcher binds by default, and the crossing time means nothing for ranks that move. */
-    if (bench_size == 2 && !&bench_thread_level)
-        bind_to(only_cpu(cpus[bench_rank]));
+    /* Left to the scheduler, ranks that wake together may be spread unevenly for a whole sample. */
+    if (!&bench_thread_level)
+        bind_to(only_cpu(cpus[bench_rank % 2]));
 
     join_driver();
     bench_cases();

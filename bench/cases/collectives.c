@@ -1,5 +1,5 @@
-// group: collectives ranks=2
-// group: crowded ranks=8
+// group: collectives ranks=2 floor=floors/barrier.c
+// group: crowded ranks=8 floor=floors/barrier.c
 // group: nonblocking ranks=2 floor=cases/collectives.c
 // group: persistent ranks=2 floor=cases/collectives.c
 /* Every collective, on doubles. Roots rotate, and each rank writes what it sends before each call; that time

@@ -89,16 +89,26 @@ static inline bool sm_cell_is_direct(const sm_cell *cell)
     return cell->message_bytes > SM_CELL_BYTES && cell->address;
 }
 
+static inline char *sm_block_address(const sm_lane *lane, unsigned block)
+{
+    return lane->members[block / SM_BLOCKS].blocks + block % SM_BLOCKS * lane->piece_bytes;
+}
+
 /* The piece that a cell carries, unless it is direct. */
 static inline const char *sm_inlet_piece(const sm_lane *lane, const sm_inlet *inlet, const sm_cell *cell)
 {
     if (cell->message_bytes <= SM_CELL_BYTES)
         return cell->data;
+    if (cell->block != SM_NO_BLOCK)
+        return sm_block_address(lane, cell->block);
     return inlet->ring + (cell->position & (lane->ring_bytes - 1));
 }
 
-static inline void sm_inlet_take(sm_inlet *inlet)
+static inline void sm_inlet_take(sm_lane *lane, sm_inlet *inlet)
 {
+    const sm_cell *cell = &inlet->cells[inlet->taken % SM_CELLS];
+    if (cell->message_bytes > SM_CELL_BYTES && cell->block != SM_NO_BLOCK)
+        lane->held_blocks[lane->held_count++] = cell->block;
     atomic_store_explicit(inlet->published, ++inlet->taken, memory_order_release);
     if (inlet->peer >= 0)
         tenon_shared_wake(inlet->peer);

@@ -16,6 +16,8 @@ enum {
     RUNS_IN_RING = 64,
 };
 
+enum { USUAL_SINGLE_COPY_FROM = 256 << 10 };
+
 sm_settings coll_sm_settings;
 
 static const mca_parameter_spec parameters[] = {
@@ -23,8 +25,11 @@ static const mca_parameter_spec parameters[] = {
              "Shared memory through which a rank sends on one communicator, rounded down to a power of two"),
     MCA_SIZE("memory_limit", &coll_sm_settings.memory_limit, "64M", 0, INT64_MAX,
              "Most shared memory that a rank reserves; further communicators use the next component"),
-    MCA_SIZE("single_copy_from", &coll_sm_settings.single_copy_from, "256K", SM_CELL_BYTES + 1, INT64_MAX,
-             "Smallest block that the kernel copies straight from one process to another"),
+    MCA_SIZE(
+        "single_copy_from", &coll_sm_settings.single_copy_from, "0", 0, INT64_MAX,
+        "Smallest block that the kernel copies straight from one process to another; 0 suits the processor"),
+    MCA_SIZE("streaming_from", &coll_sm_settings.streaming_from, "4M", 0, INT64_MAX,
+             "Smallest result that is stored past the caches"),
     {0},
 };
 
@@ -33,6 +38,17 @@ typedef struct module {
     int64_t calls;
     bool has_tried;
 } module;
+
+/* On AMD's processors two copies through shared memory beat one by the kernel at every size. */
+static void open_component(void)
+{
+    bool kernel_is_slow = false;
+#ifdef __x86_64__
+    kernel_is_slow = __builtin_cpu_is("amd");
+#endif
+    if (coll_sm_settings.single_copy_from == 0)
+        coll_sm_settings.single_copy_from = kernel_is_slow ? INT64_MAX : USUAL_SINGLE_COPY_FROM;
+}
 
 static bool attach(mca_coll_team *team, void **result)
 {
@@ -105,6 +121,7 @@ static bool run(mca_coll_plan *plan, const mca_coll_call *call, void *context)
 
 static const mca_coll_component table = {
     .size = sizeof table,
+    .open = open_component,
     .attach = attach,
     .detach = detach,
     .run = {[0 ... MCA_COLL_OPERATIONS - 1] = run},

@@ -4,35 +4,29 @@
 
 enum { BLOCK_BYTES = 4096 };
 
-/* Rounds down to whole numbers, or pairs of them. */
-static int64_t whole_elements(const tenon_type *type, int64_t bytes)
+int64_t coll_sm_whole_elements(const tenon_type *type, int64_t bytes)
 {
     const tenon_type *element = tenon_type_element(type);
     return element ? bytes - bytes % element->size : bytes;
 }
 
-void coll_sm_round_fold(sm_round *round, const tenon_op *op, mca_coll_data own, int own_place)
-{
-    const tenon_type *type = own.type;
-    round->op = op;
-    round->own = own;
-    round->own_place = own_place;
-    round->kernel = type->contiguous ? tenon_op_find_kernel(op, type) : NULL;
-    /* Pieces are whole cache lines, and so whole numbers. */
-    if (tenon_unlikely(!round->kernel))
-        round->piece_bytes = whole_elements(type, round->piece_bytes);
-}
-
-static TENON_NOINLINE void fold_many(tenon_op_kernel *kernel, int64_t size, const char **operands, int count,
-                                     char *result, int64_t bytes)
+static TENON_NOINLINE void fold_by_blocks(const sm_round *round, const char **operands, int count,
+                                          char *result, int64_t bytes)
 {
     _Alignas(TENON_CACHE_LINE) char partial[BLOCK_BYTES];
+    bool streams = sm_round_streams(round);
     for (int64_t at = 0; at < bytes; at += BLOCK_BYTES) {
-        int64_t numbers = tenon_min(bytes - at, BLOCK_BYTES) / size;
-        for (int next = 1; next < count; next++)
-            kernel(next == 1 ? operands[0] + at : partial, operands[next] + at,
-                   next == count - 1 ? result + at : partial, numbers);
+        int64_t length = tenon_min(bytes - at, BLOCK_BYTES);
+        int64_t numbers = length / round->own.type->size;
+        for (int next = 1; next < count; next++) {
+            round->kernel(next == 1 ? operands[0] + at : partial, operands[next] + at,
+                          next == count - 1 && !streams ? result + at : partial, numbers);
+        }
+        if (streams)
+            coll_sm_stream(result + at, partial, length);
     }
+    if (streams)
+        coll_sm_stream_end();
 }
 
 /* For any type, and for a result that overlaps the own operand from below. */
@@ -40,7 +34,7 @@ static TENON_NOINLINE void fold_packed(const sm_round *round, const char **opera
 {
     const mca_coll_data *result = &round->receives.messages[0].data;
     char own[BLOCK_BYTES];
-    int64_t block = whole_elements(result->type, sizeof own);
+    int64_t block = coll_sm_whole_elements(result->type, sizeof own);
     for (int64_t at = 0; at < bytes; at += block) {
         int64_t offset = round->receives.offset + at;
         int64_t length = tenon_min(bytes - at, block);
@@ -62,7 +56,7 @@ void coll_sm_fold(const sm_round *round, const char **operands, int count, int64
     const mca_coll_data *result = &round->receives.messages[0].data;
     int64_t offset = round->receives.offset;
     if (count == 1) {
-        sm_data_unpack(result, offset, bytes, operands[0]);
+        sm_round_store(round, result, offset, bytes, operands[0]);
         return;
     }
     char *out = sm_data_address(result, offset);
@@ -74,9 +68,8 @@ void coll_sm_fold(const sm_round *round, const char **operands, int count, int64
     }
     if (round->own_place >= 0)
         operands[round->own_place] = own;
-    int64_t size = result->type->size;
-    if (count == 2)
-        round->kernel(operands[0], operands[1], out, bytes / size);
+    if (count == 2 && !sm_round_streams(round))
+        round->kernel(operands[0], operands[1], out, bytes / result->type->size);
     else
-        fold_many(round->kernel, size, operands, count, out, bytes);
+        fold_by_blocks(round, operands, count, out, bytes);
 }

@@ -9,8 +9,9 @@
 
 enum {
     SMALLEST_RING = 128 << 10,
+    ALL_BLOCKS_BYTES = 256 << 10,
     /* Short pieces let a reader start early; long ones let a rank that shares its CPU get far in a turn. */
-    PIECE_BYTES = 16 << 10,
+    PIECE_BYTES = 32 << 10,
     CROWDED_PIECE_BYTES = 64 << 10,
 };
 
@@ -43,9 +44,14 @@ static int64_t channel_offset(int size, int channel)
     return (int64_t)(sizeof(sm_segment) + size * sizeof(sm_reader) + sizeof(sm_cell) * SM_CELLS * channel);
 }
 
-static int64_t ring_offset(int size)
+static int64_t blocks_offset(int size)
 {
     return tenon_round_up(channel_offset(size, size + 1), 4096);
+}
+
+static int64_t ring_offset(int size)
+{
+    return blocks_offset(size) + ALL_BLOCKS_BYTES;
 }
 
 static sm_cell *channel_of(sm_segment *segment, int size, int channel)
@@ -117,6 +123,7 @@ static void connect_member(sm_lane *lane, int rank, int peer, uint64_t offset)
     sm_member *member = &lane->members[rank];
     member->peer = peer;
     member->segment = is_self ? lane->segment : tenon_shared_map(peer, offset);
+    member->blocks = (char *)member->segment + blocks_offset(lane->size);
     member->can_copy = !is_self && tenon_shared_can_copy(peer);
     sm_reader *reader = &member->segment->readers[lane->rank];
     atomic_store_explicit(&reader->can_pull, member->can_copy, memory_order_relaxed);
@@ -162,6 +169,9 @@ sm_lane *coll_sm_lane_create(mca_coll_plan *plan, mca_coll_team *team, int64_t r
     lane->outlets = tenon_alloc_zeroed(size + 1, sizeof(sm_outlet));
     for (int channel = 0; channel <= size; channel++)
         lane->outlets[channel].cells = channel_of(segment, size, channel);
+    lane->held_blocks = tenon_alloc_zeroed(size, SM_BLOCKS * sizeof(int));
+    for (int64_t index = tenon_min(SM_BLOCKS, ALL_BLOCKS_BYTES / lane->piece_bytes); index-- > 0;)
+        lane->held_blocks[lane->held_count++] = lane->rank * SM_BLOCKS + (int)index;
     for (int rank = 0; rank < size; rank++)
         connect_member(lane, rank, mca_coll_team_peer(team, rank), offers[rank].offset);
     return lane;
@@ -177,6 +187,7 @@ void coll_sm_lane_destroy(void *context)
     bytes_in_use -= lane->charged_bytes;
     free_abandoned_segments();
     tenon_free(lane->blocking_round);
+    tenon_free(lane->held_blocks);
     tenon_free(lane->outlets);
     tenon_free(lane);
 }

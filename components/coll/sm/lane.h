@@ -2,8 +2,11 @@
  * one, and so has each persistent request, since ranks may start those in different orders.
  *
  * Each rank owns a segment, where it writes what it sends. The segment has a channel to each rank and one to
- * everyone. A channel is a ring of cells, one for each piece of a message; a piece that does not fit in its
- * cell lies in the segment's ring of bytes. */
+ * everyone. A channel is a ring of cells, one for each piece of a message. A piece that does not fit in its
+ * cell lies in a block, or else in the segment's ring of bytes.
+ *
+ * Blocks change hands: a reader keeps the block for a piece of its own, because those lines are now in its
+ * cache, where writing them is cheap. The ring serves pieces for everyone, and ranks that hold no block. */
 #pragma once
 
 #include "core/coll/plan.h"
@@ -17,6 +20,9 @@ enum {
     SM_MOST_RANKS = 128,
     SM_CELLS = 64,
     SM_CELL_BYTES = 48,
+    /* The most that a segment has. A block is named by its segment's rank times this, plus its index. */
+    SM_BLOCKS = 16,
+    SM_NO_BLOCK = -1,
     /* Processors fetch lines in pairs. */
     SM_APART = 2 * TENON_CACHE_LINE,
 };
@@ -25,6 +31,7 @@ typedef struct sm_settings {
     int64_t ring_bytes;
     int64_t memory_limit;
     int64_t single_copy_from;
+    int64_t streaming_from;
 } sm_settings;
 
 extern sm_settings coll_sm_settings;
@@ -37,7 +44,10 @@ typedef struct sm_cell {
     int64_t message_bytes;
     union {
         char data[SM_CELL_BYTES];
-        uint64_t address; /* if not 0, the whole message is still in the sender's own memory */
+        struct {
+            uint64_t address; /* if not 0, the whole message is still in the sender's own memory */
+            int block;        /* or SM_NO_BLOCK */
+        };
     };
 } sm_cell;
 
@@ -62,7 +72,7 @@ typedef struct sm_reader {
     sm_invitation invitation;
 } sm_reader;
 
-/* The channels follow the readers, and the ring follows them. */
+/* After the readers come the channels, the blocks and the ring. */
 typedef struct sm_segment {
     atomic_int users;
     struct sm_segment *next_retired;
@@ -88,6 +98,7 @@ typedef struct sm_inlet {
 typedef struct sm_member {
     sm_inlet inlets[2]; /* to this rank, and to everyone */
     sm_segment *segment;
+    char *blocks;
     int peer;
     bool can_copy;
 } sm_member;
@@ -104,6 +115,8 @@ typedef struct sm_lane {
     char *ring;
     sm_segment *segment;
     sm_outlet *outlets; /* by rank, and then everyone's */
+    int *held_blocks;   /* a stack */
+    int held_count;
     struct sm_round *blocking_round;
     int64_t charged_bytes;
 

@@ -42,8 +42,8 @@ static void bcast(mca_coll_plan *plan, const mca_coll_call *call, sm_lane *lane)
 }
 
 /* Receives block r from each other rank r, and copies this rank's. */
-static void receive_blocks(sm_round *round, const mca_coll_call *call, mca_coll_data own,
-                           bool sent_to_everyone)
+static TENON_ALWAYS_INLINE void receive_blocks(sm_round *round, const mca_coll_call *call, mca_coll_data own,
+                                               bool sent_to_everyone)
 {
     const sm_lane *lane = round->lane;
     for (int distance = 1; distance < lane->size; distance++) {
@@ -54,7 +54,7 @@ static void receive_blocks(sm_round *round, const mca_coll_call *call, mca_coll_
         sm_round_copy(round, mca_coll_block(&call->recv, lane->rank), own);
 }
 
-static void send_blocks(sm_round *round, const mca_coll_call *call)
+static TENON_ALWAYS_INLINE void send_blocks(sm_round *round, const mca_coll_call *call)
 {
     for (int distance = 1; distance < round->lane->size; distance++) {
         int to = rank_after(round->lane, distance);
@@ -125,7 +125,8 @@ static void neighbors(mca_coll_plan *plan, const mca_coll_call *call, sm_lane *l
 }
 
 /* Takes an operand from each other rank below `end`. */
-static void receive_operands(sm_round *round, mca_coll_data result, int end, bool sent_to_everyone)
+static TENON_ALWAYS_INLINE void receive_operands(sm_round *round, mca_coll_data result, int end,
+                                                 bool sent_to_everyone)
 {
     for (int from = 0; from < end; from++) {
         if (from != round->lane->rank)
@@ -133,14 +134,15 @@ static void receive_operands(sm_round *round, mca_coll_data result, int end, boo
     }
 }
 
-static sm_round *begin_reduction(mca_coll_plan *plan, const mca_coll_call *call, sm_lane *lane, int sends,
-                                 mca_coll_data own, int own_place)
+static TENON_ALWAYS_INLINE sm_round *begin_reduction(mca_coll_plan *plan, const mca_coll_call *call,
+                                                     sm_lane *lane, int sends, mca_coll_data own,
+                                                     int own_place)
 {
     sm_round *round = sm_round_begin(plan, lane, sends, lane->size - 1);
     round->in_place = call->in_place;
     /* An empty block has no type of its own. */
     own.type = call->send.type;
-    coll_sm_round_fold(round, call->op, own, own_place);
+    sm_round_fold(round, call->op, own, own_place);
     return round;
 }
 
@@ -165,14 +167,14 @@ static void reduce_scatter(mca_coll_plan *plan, const mca_coll_call *call, sm_la
 }
 
 /* One rank's part of a vector that is dealt out evenly, in whole numbers. */
-static mca_coll_data share_of(mca_coll_data whole, int64_t share_bytes, int rank)
+static TENON_ALWAYS_INLINE mca_coll_data share_of(mca_coll_data whole, int64_t share_bytes, int rank)
 {
     int64_t start = tenon_min(rank * share_bytes, whole.bytes);
     return mca_coll_slice(whole, start, tenon_min(share_bytes, whole.bytes - start));
 }
 
 /* Each rank folds one share and then shows it to everyone. */
-static void allreduce_in_shares(mca_coll_plan *plan, const mca_coll_call *call, sm_lane *lane)
+static TENON_NOINLINE void allreduce_in_shares(mca_coll_plan *plan, const mca_coll_call *call, sm_lane *lane)
 {
     plan->algorithm = "shares";
     mca_coll_data own = mca_coll_block(&call->send, 0);
@@ -249,7 +251,7 @@ static void scan_segment(mca_coll_plan *plan, const mca_coll_call *call, sm_lane
     mca_coll_scratch_rewind(plan, mark);
 }
 
-static void scan_along_chain(mca_coll_plan *plan, const mca_coll_call *call, sm_lane *lane)
+static TENON_NOINLINE void scan_along_chain(mca_coll_plan *plan, const mca_coll_call *call, sm_lane *lane)
 {
     plan->algorithm = "chain";
     int64_t segment = tenon_round_up(CHAIN_SEGMENT_BYTES, call->send.type->size);

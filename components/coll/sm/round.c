@@ -22,63 +22,80 @@ static TENON_COLD void note_mismatch(sm_round *round, int rank, int64_t sent, in
     }
 }
 
-static inline bool has_piece(const sm_list *list, const sm_message *message)
+static TENON_ALWAYS_INLINE bool has_piece(const sm_list *list, const sm_message *message)
 {
     return list->offset == 0 || list->offset < message->length;
 }
 
-static inline void end_level(const sm_round *round, sm_list *list)
+static TENON_ALWAYS_INLINE void end_level(const sm_round *round, sm_list *list)
 {
     list->index = 0;
     list->offset += round->piece_bytes;
     list->is_done = list->offset >= list->longest;
 }
 
-static inline sm_inlet *inlet_of(const sm_round *round, const sm_message *message)
+static TENON_ALWAYS_INLINE sm_inlet *inlet_of(const sm_round *round, const sm_message *message)
 {
     return &round->lane->members[message->rank].inlets[message->is_shared];
 }
 
-static inline bool may_go_direct(const sm_round *round, const sm_message *message)
+static TENON_ALWAYS_INLINE bool may_go_direct(const sm_round *round, const sm_message *message)
 {
     return message->data.bytes >= coll_sm_settings.single_copy_from && !message->is_shared && !round->op &&
            !round->in_place && sm_data_is_plain(&message->data) &&
            atomic_load_explicit(&round->lane->segment->readers[message->rank].can_pull, memory_order_relaxed);
 }
 
-static inline bool send_piece(sm_round *round, sm_message *message, int64_t offset)
+/* For a message that no cell holds. Returns false if there is no room yet. */
+static TENON_ALWAYS_INLINE bool place_piece(sm_round *round, sm_message *message, int64_t offset,
+                                            sm_cell *cell, uint32_t *position)
+{
+    sm_lane *lane = round->lane;
+    int64_t bytes = tenon_min(message->data.bytes - offset, round->piece_bytes);
+    uint64_t address = 0;
+    int block = SM_NO_BLOCK;
+    if (offset == 0 && may_go_direct(round, message)) {
+        address = (uintptr_t)sm_data_address(&message->data, 0);
+        message->length = 0;
+        message->is_direct = true;
+        round->direct_sends++;
+    } else if (lane->held_count > 0 && !message->is_shared) {
+        block = lane->held_blocks[--lane->held_count];
+        sm_data_pack(&message->data, offset, bytes, sm_block_address(lane, block));
+    } else {
+        uint32_t window = round->sent_bytes <= SMALL_ROUND_BYTES ? SMALL_WINDOW_BYTES : lane->ring_bytes;
+        if (!sm_ring_reserve(lane, bytes, window, position))
+            return false;
+        sm_data_pack(&message->data, offset, bytes, lane->ring + (*position & (lane->ring_bytes - 1)));
+    }
+    /* The reader is polling this line, so all stores to it come together at the end. */
+    cell->address = address;
+    cell->block = block;
+    return true;
+}
+
+static TENON_ALWAYS_INLINE bool send_piece(sm_round *round, sm_message *message, int64_t offset)
 {
     sm_lane *lane = round->lane;
     sm_cell *cell = sm_outlet_next(lane, message->rank);
     if (tenon_unlikely(!cell))
         return false;
-    const mca_coll_data *data = &message->data;
+    int64_t bytes = message->data.bytes;
     uint32_t position = lane->head;
-    message->length = data->bytes;
+    message->length = bytes;
     message->is_direct = false;
-    if (data->bytes <= SM_CELL_BYTES) {
-        sm_data_pack(data, 0, data->bytes, cell->data);
-    } else if (offset == 0 && may_go_direct(round, message)) {
-        cell->address = (uintptr_t)sm_data_address(data, 0);
-        message->length = 0;
-        message->is_direct = true;
-        round->direct_sends++;
-    } else {
-        int64_t bytes = tenon_min(data->bytes - offset, round->piece_bytes);
-        uint32_t window = round->sent_bytes <= SMALL_ROUND_BYTES ? SMALL_WINDOW_BYTES : lane->ring_bytes;
-        if (!sm_ring_reserve(lane, bytes, window, &position))
-            return false;
-        sm_data_pack(data, offset, bytes, lane->ring + (position & (lane->ring_bytes - 1)));
-        cell->address = 0;
-    }
+    if ((uint64_t)bytes <= SM_CELL_BYTES)
+        sm_data_pack(&message->data, 0, bytes, cell->data);
+    else if (!place_piece(round, message, offset, cell, &position))
+        return false;
     cell->position = position;
-    cell->message_bytes = data->bytes;
+    cell->message_bytes = bytes;
     sm_outlet_publish(lane, message->rank, cell);
     return true;
 }
 
 /* This and the functions like it return whether they did anything. */
-static inline bool send_level(sm_round *round)
+static TENON_ALWAYS_INLINE bool send_level(sm_round *round)
 {
     sm_list *list = &round->sends;
     for (int first = list->index; list->index < list->count; list->index++) {
@@ -92,7 +109,7 @@ static inline bool send_level(sm_round *round)
 }
 
 /* The sender's length decides how many cells there are, so that a mismatch leaves the lane in step. */
-static inline void learn_length(sm_round *round, sm_message *message, const sm_cell *cell)
+static TENON_ALWAYS_INLINE void learn_length(sm_round *round, sm_message *message, const sm_cell *cell)
 {
     message->length = sm_cell_is_direct(cell) ? 0 : cell->message_bytes;
     round->receives.longest = tenon_max(round->receives.longest, message->length);
@@ -101,7 +118,7 @@ static inline void learn_length(sm_round *round, sm_message *message, const sm_c
         note_mismatch(round, message->rank, cell->message_bytes, room);
 }
 
-static inline bool store_piece(sm_round *round, sm_message *message, int64_t offset)
+static TENON_ALWAYS_INLINE bool store_piece(sm_round *round, sm_message *message, int64_t offset)
 {
     sm_inlet *inlet = inlet_of(round, message);
     const sm_cell *cell = sm_inlet_peek(inlet);
@@ -117,13 +134,14 @@ static inline bool store_piece(sm_round *round, sm_message *message, int64_t off
     } else {
         int64_t end = tenon_min(tenon_min(message->length, message->data.bytes), offset + round->piece_bytes);
         if (end > offset)
-            sm_data_unpack(&message->data, offset, end - offset, sm_inlet_piece(round->lane, inlet, cell));
+            sm_round_store(round, &message->data, offset, end - offset,
+                           sm_inlet_piece(round->lane, inlet, cell));
     }
-    sm_inlet_take(inlet);
+    sm_inlet_take(round->lane, inlet);
     return true;
 }
 
-static inline bool store_level(sm_round *round)
+static TENON_ALWAYS_INLINE bool store_level(sm_round *round)
 {
     sm_list *list = &round->receives;
     for (int first = list->index; list->index < list->count; list->index++) {
@@ -135,7 +153,7 @@ static inline bool store_level(sm_round *round)
     return true;
 }
 
-static inline bool fold_level(sm_round *round)
+static TENON_ALWAYS_INLINE bool fold_level(sm_round *round)
 {
     sm_list *list = &round->receives;
     for (; list->index < list->count; list->index++) {
@@ -160,20 +178,20 @@ static inline bool fold_level(sm_round *round)
     }
     for (int index = 0; index < list->count; index++) {
         if (has_piece(list, &list->messages[index]))
-            sm_inlet_take(inlet_of(round, &list->messages[index]));
+            sm_inlet_take(round->lane, inlet_of(round, &list->messages[index]));
     }
     end_level(round, list);
     return true;
 }
 
-static inline bool receive_level(sm_round *round)
+static TENON_ALWAYS_INLINE bool receive_level(sm_round *round)
 {
     if (round->in_place && !round->sends.is_done && round->sends.offset <= round->receives.offset)
         return false;
     return round->op ? fold_level(round) : store_level(round);
 }
 
-static inline bool copy_some(sm_round *round)
+static TENON_ALWAYS_INLINE bool copy_some(sm_round *round)
 {
     const mca_coll_data *to = &round->copy_to;
     const mca_coll_data *from = &round->copy_from;
@@ -183,10 +201,10 @@ static inline bool copy_some(sm_round *round)
     int64_t bytes = tenon_min(from->bytes - offset, COPY_BYTES);
     if (tenon_unlikely(from->bytes > to->bytes)) {
         note_mismatch(round, round->lane->rank, from->bytes, to->bytes);
+    } else if (sm_data_is_plain(from)) {
+        sm_round_store(round, to, offset, bytes, sm_data_address(from, offset));
     } else if (sm_data_is_plain(to)) {
         sm_data_pack(from, offset, bytes, sm_data_address(to, offset));
-    } else if (sm_data_is_plain(from)) {
-        sm_data_unpack(to, offset, bytes, sm_data_address(from, offset));
     } else {
         char packed[4096];
         bytes = tenon_min(bytes, sizeof packed);
@@ -226,7 +244,7 @@ static TENON_NOINLINE bool serve_direct_messages(sm_round *round)
            coll_sm_pull(round, sm_inlet_peek(inlet_of(round, &list->messages[list->index])));
 }
 
-static inline void rewind_list(sm_list *list)
+static TENON_ALWAYS_INLINE void rewind_list(sm_list *list)
 {
     list->index = 0;
     list->offset = 0;

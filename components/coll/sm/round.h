@@ -41,6 +41,7 @@ typedef struct sm_round {
     int direct_sends;
     int64_t piece_bytes;
     int64_t sent_bytes;
+    int64_t stored_bytes;
     sm_list sends;
     sm_list receives;
 
@@ -62,7 +63,7 @@ typedef struct sm_round {
     sm_message storage[];
 } sm_round;
 
-static inline size_t sm_round_bytes(int messages)
+static TENON_ALWAYS_INLINE size_t sm_round_bytes(int messages)
 {
     return sizeof(sm_round) + messages * sizeof(sm_message);
 }
@@ -71,7 +72,8 @@ static inline size_t sm_round_bytes(int messages)
 enum { SM_EVERYONE = INT32_MAX };
 
 /* Starts to describe a round of at most so many messages. */
-static inline sm_round *sm_round_begin(mca_coll_plan *plan, sm_lane *lane, int sends, int receives)
+static TENON_ALWAYS_INLINE sm_round *sm_round_begin(mca_coll_plan *plan, sm_lane *lane, int sends,
+                                                    int receives)
 {
     sm_round *round = plan->mode == MCA_COLL_BLOCKING
                           ? lane->blocking_round
@@ -81,6 +83,7 @@ static inline sm_round *sm_round_begin(mca_coll_plan *plan, sm_lane *lane, int s
     round->in_place = false;
     round->piece_bytes = lane->piece_bytes;
     round->sent_bytes = 0;
+    round->stored_bytes = 0;
     round->sends.messages = round->storage;
     round->sends.count = 0;
     round->receives.messages = round->storage + sends;
@@ -90,16 +93,25 @@ static inline sm_round *sm_round_begin(mca_coll_plan *plan, sm_lane *lane, int s
     return round;
 }
 
-static inline void sm_list_add(sm_list *list, mca_coll_data data, int rank, bool is_shared)
+/* Field by field, which keeps the source in registers. */
+static TENON_ALWAYS_INLINE void sm_data_assign(mca_coll_data *to, mca_coll_data from)
+{
+    to->base = from.base;
+    to->type = from.type;
+    to->offset = from.offset;
+    to->bytes = from.bytes;
+}
+
+static TENON_ALWAYS_INLINE void sm_list_add(sm_list *list, mca_coll_data data, int rank, bool is_shared)
 {
     sm_message *message = &list->messages[list->count++];
-    message->data = data;
+    sm_data_assign(&message->data, data);
     message->rank = rank;
     message->is_shared = is_shared;
 }
 
 /* Between two ranks, everyone's channel is not used: only the other one allows direct messages. */
-static inline void sm_round_send(sm_round *round, mca_coll_data data, int to)
+static TENON_ALWAYS_INLINE void sm_round_send(sm_round *round, mca_coll_data data, int to)
 {
     const sm_lane *lane = round->lane;
     if (to == SM_EVERYONE)
@@ -108,21 +120,37 @@ static inline void sm_round_send(sm_round *round, mca_coll_data data, int to)
     round->sent_bytes += data.bytes;
 }
 
-static inline void sm_round_receive(sm_round *round, mca_coll_data data, int from, bool sent_to_everyone)
+static TENON_ALWAYS_INLINE void sm_round_receive(sm_round *round, mca_coll_data data, int from,
+                                                 bool sent_to_everyone)
 {
     sm_list_add(&round->receives, data, from, sent_to_everyone && round->lane->size > 2);
+    round->stored_bytes = data.bytes + (round->op ? 0 : round->stored_bytes);
 }
 
-static inline void sm_round_copy(sm_round *round, mca_coll_data to, mca_coll_data from)
+static TENON_ALWAYS_INLINE void sm_round_copy(sm_round *round, mca_coll_data to, mca_coll_data from)
 {
     if (to.base != from.base || to.type != from.type || to.offset != from.offset) {
-        round->copy_to = to;
-        round->copy_from = from;
+        sm_data_assign(&round->copy_to, to);
+        sm_data_assign(&round->copy_from, from);
+        round->stored_bytes += from.bytes;
     }
 }
 
+/* Rounds down to whole numbers, or pairs of them. */
+int64_t coll_sm_whole_elements(const tenon_type *type, int64_t bytes);
+
 /* Every rank of a reduction calls this, even one that only sends, since it decides where pieces end. */
-void coll_sm_round_fold(sm_round *round, const tenon_op *op, mca_coll_data own, int own_place);
+static TENON_ALWAYS_INLINE void sm_round_fold(sm_round *round, const tenon_op *op, mca_coll_data own,
+                                              int own_place)
+{
+    round->op = op;
+    sm_data_assign(&round->own, own);
+    round->own_place = own_place;
+    round->kernel = own.type->contiguous ? tenon_op_find_kernel(op, own.type) : NULL;
+    /* Pieces are whole cache lines, and so whole numbers. */
+    if (tenon_unlikely(!round->kernel))
+        round->piece_bytes = coll_sm_whole_elements(own.type, round->piece_bytes);
+}
 
 /* Runs the round, or records it as a step of the plan. */
 void coll_sm_round_run(mca_coll_plan *plan, sm_round *round);
@@ -133,17 +161,18 @@ extern sm_operation *const coll_sm_operations[MCA_COLL_OPERATIONS];
 
 /* The rest is shared by the files that carry a round out. */
 
-static inline bool sm_data_is_plain(const mca_coll_data *data)
+static TENON_ALWAYS_INLINE bool sm_data_is_plain(const mca_coll_data *data)
 {
     return !data->type || data->type->contiguous;
 }
 
-static inline char *sm_data_address(const mca_coll_data *plain, int64_t offset)
+static TENON_ALWAYS_INLINE char *sm_data_address(const mca_coll_data *plain, int64_t offset)
 {
     return tenon_address_add(plain->base, plain->offset + offset + (plain->type ? plain->type->true_lb : 0));
 }
 
-static inline void sm_data_pack(const mca_coll_data *data, int64_t offset, int64_t bytes, char *packed)
+static TENON_ALWAYS_INLINE void sm_data_pack(const mca_coll_data *data, int64_t offset, int64_t bytes,
+                                             char *packed)
 {
     if (tenon_likely(sm_data_is_plain(data)))
         tenon_copy(packed, sm_data_address(data, offset), (size_t)bytes);
@@ -151,13 +180,34 @@ static inline void sm_data_pack(const mca_coll_data *data, int64_t offset, int64
         tenon_type_pack(data->type, data->base, data->offset + offset, bytes, packed);
 }
 
-static inline void sm_data_unpack(const mca_coll_data *data, int64_t offset, int64_t bytes,
-                                  const char *packed)
+static TENON_ALWAYS_INLINE void sm_data_unpack(const mca_coll_data *data, int64_t offset, int64_t bytes,
+                                               const char *packed)
 {
     if (tenon_likely(sm_data_is_plain(data)))
         tenon_copy(sm_data_address(data, offset), packed, (size_t)bytes);
     else if (bytes > 0)
         tenon_type_unpack(data->type, data->base, data->offset + offset, bytes, packed);
+}
+
+/* Copies past the caches. The second orders such stores before later ones. */
+void coll_sm_stream(char *to, const char *from, int64_t bytes);
+void coll_sm_stream_end(void);
+
+static TENON_ALWAYS_INLINE bool sm_round_streams(const sm_round *round)
+{
+    return tenon_unlikely(round->stored_bytes >= coll_sm_settings.streaming_from) && !round->in_place;
+}
+
+/* Unpacks a part of the round's result. */
+static TENON_ALWAYS_INLINE void sm_round_store(const sm_round *round, const mca_coll_data *data,
+                                               int64_t offset, int64_t bytes, const char *packed)
+{
+    if (sm_round_streams(round) && sm_data_is_plain(data)) {
+        coll_sm_stream(sm_data_address(data, offset), packed, bytes);
+        coll_sm_stream_end();
+    } else {
+        sm_data_unpack(data, offset, bytes, packed);
+    }
 }
 
 /* Folds the current level, whose operands are all here, into the result. `operands` has a gap for `own`. */

@@ -1,4 +1,5 @@
-// run: -n 2
+// run: -n 2 --mca coll_sm_single_copy_from 64K
+// run: -n 2 --mca coll_sm_single_copy_from 64K --mca btl_sm_single_copy_mechanism none
 // run: -n 4
 /* The order of operations in a lane, and the life of lanes. */
 #include "check.h"

@@ -19,7 +19,7 @@ def test_it_takes_every_kind_of_operation():
     assert taken_by_sm("-n", 3, build_program("coll/sm/operations.c")) >= expected
 
 
-@pytest.mark.parametrize("limit, is_used", [("0", False), ("200K", True)])
+@pytest.mark.parametrize("limit, is_used", [("0", False), ("500K", True)])
 def test_all_ranks_follow_the_one_with_least_memory(limit, is_used):
     program = build_program("coll/sm/operations.c")
     poor = ["env", f"TENON_MCA_coll_sm_memory_limit={limit}", "TENON_MCA_coll_sm_ring_size=128K", program]
