@@ -12,6 +12,25 @@ AC_CHECK_PROGS([PYTHON], [python3], [false])
 AC_ARG_VAR([CXX], [C++ compiler that mpicxx runs])
 AC_CHECK_PROGS([CXX], [g++ c++ clang++], [c++])
 
+AC_ARG_VAR([FC], [gfortran 8 or later, for the Fortran modules and mpifort; "no" for none])
+AC_CHECK_PROGS([FC], [gfortran], [no])
+AC_MSG_CHECKING([whether $FC is a working gfortran])
+cat >conftest.F90 <<EOF
+#if !defined __GFORTRAN__ || __GNUC__ < 8
+#error
+#endif
+end
+EOF
+AS_IF([$FC -c conftest.F90 >&AS_MESSAGE_LOG_FD 2>&1], [have_fortran=yes], [have_fortran=no])
+AC_MSG_RESULT([$have_fortran])
+AS_IF([test $have_fortran = no],
+    [AC_MSG_WARN([no gfortran 8 or later: building without mpif.h, the Fortran modules and mpifort])])
+AM_CONDITIONAL([HAVE_FORTRAN], [test $have_fortran = yes])
+
+AC_ARG_ENABLE([vendor-abis],
+    [AS_HELP_STRING([--disable-vendor-abis], [leave out the libraries that stand in for Open MPI and MPICH])])
+AM_CONDITIONAL([VENDOR_ABIS], [test "$enable_vendor_abis" != no])
+
 AC_CHECK_LIB([ltdl], [lt_dlinit], [LTDL_LIBS=-lltdl], [AC_MSG_ERROR([libltdl is missing])])
 AC_SUBST([LTDL_LIBS])
 AC_CHECK_HEADER([valgrind/memcheck.h], [], [AC_MSG_WARN([pml/memcheck will not work with Valgrind])], [/**/])

@@ -39,6 +39,11 @@ static inline int *weights_from_c(const int *weights)
     return weights == MPI_WEIGHTS_EMPTY ? TENON_WEIGHTS_EMPTY : (int *)weights;
 }
 
+static inline void *pvar_from_c(MPI_T_pvar_handle handle)
+{
+    return handle == MPI_T_PVAR_ALL_HANDLES ? (void *)TENON_T_PVAR_ALL_HANDLES : handle;
+}
+
 static inline int *errcodes_from_c(int *codes)
 {
     return codes;

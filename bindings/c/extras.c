@@ -5,11 +5,11 @@
 #include <string.h>
 
 /* Fortran compilers align common blocks for their widest vectors. */
-#define DEFINE_COMMON_BLOCK(name, integers) _Alignas(64) int name[integers];
+#define DEFINE_COMMON_BLOCK(name, bytes) _Alignas(64) char name[bytes];
 ABI_COMMON_BLOCKS(DEFINE_COMMON_BLOCK)
 
-EXPORTED MPI_Fint *MPI_F_STATUS_IGNORE = FORTRAN_STATUS_IGNORE;
-EXPORTED MPI_Fint *MPI_F_STATUSES_IGNORE = FORTRAN_STATUSES_IGNORE;
+EXPORTED MPI_Fint *MPI_F_STATUS_IGNORE = (MPI_Fint *)FORTRAN_STATUS_IGNORE;
+EXPORTED MPI_Fint *MPI_F_STATUSES_IGNORE = (MPI_Fint *)FORTRAN_STATUSES_IGNORE;
 EXPORTED MPI_F08_status *MPI_F08_STATUS_IGNORE = (MPI_F08_status *)FORTRAN_STATUS_IGNORE;
 EXPORTED MPI_F08_status *MPI_F08_STATUSES_IGNORE = (MPI_F08_status *)FORTRAN_STATUSES_IGNORE;
 
@@ -55,13 +55,12 @@ static int pcontrol(int level, ...)
     (void)level;
     return MPI_SUCCESS;
 }
-ALIAS(pcontrol, PMPI_Pcontrol);
-WEAK_ALIAS(pcontrol, MPI_Pcontrol);
+C_NAMES(pcontrol, Pcontrol);
 
 static bool is_ignored(const void *status)
 {
-    return !status || status == MPI_STATUS_IGNORE || status == FORTRAN_STATUS_IGNORE ||
-           status == FORTRAN_STATUSES_IGNORE;
+    return !status || status == MPI_STATUS_IGNORE || status == (MPI_Fint *)FORTRAN_STATUS_IGNORE ||
+           status == (MPI_Fint *)FORTRAN_STATUSES_IGNORE;
 }
 
 /* In every ABI a status has the same layout in C and in Fortran. */
@@ -81,8 +80,7 @@ static int copy_status(const char *procedure, const void *from, void *to)
     {                                                                                                        \
         return copy_status("MPI_" #name, from, to);                                                          \
     }                                                                                                        \
-    ALIAS(name, PMPI_##name);                                                                                \
-    WEAK_ALIAS(name, MPI_##name)
+    C_NAMES(name, name)
 
 STATUS_CONVERSION(Status_c2f);
 STATUS_CONVERSION(Status_f2c);

@@ -24,6 +24,9 @@ int fail_uncommitted(const char *name) TENON_COLD;
 int fail_buffer(const char *name, const void *buffer) TENON_COLD;
 int fail_too_long(const char *name, int64_t count) TENON_COLD;
 
+/* Real programs pass MPI_DATATYPE_NULL with a count of zero. Returns a type to use then, or else NULL. */
+tenon_type *type_of_nothing(uintptr_t handle, int64_t count) TENON_COLD;
+
 static inline bool is_peer(int rank, const tenon_comm *comm)
 {
     return (unsigned)rank < (unsigned)comm->peers->size;

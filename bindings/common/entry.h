@@ -21,19 +21,22 @@ typedef struct tenon_op tenon_op;
 typedef struct tenon_win tenon_win;
 
 #define EXPORTED __attribute__((visibility("default")))
-#define ENTRY EXPORTED __attribute__((cold))
-#define HOT_ENTRY EXPORTED __attribute__((flatten))
+#define FOR_SIZE __attribute__((cold))
+#define FOR_SPEED __attribute__((flatten))
 
 /* The name is a label, because some of Fortran's are macros in C. */
 #define ALIAS(target, name)                                                                                  \
     extern __typeof__(target) alias_##name __asm__(#name) EXPORTED __attribute__((alias(#target)))
 #define WEAK_ALIAS(target, name)                                                                             \
     extern __typeof__(target) alias_##name __asm__(#name) EXPORTED __attribute__((weak, alias(#target)))
+#define C_NAMES(function, name)                                                                              \
+    ALIAS(function, PMPI_##name);                                                                            \
+    WEAK_ALIAS(function, MPI_##name)
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wmissing-attributes"
 #endif
 
-#define DECLARE_COMMON_BLOCK(name, integers) extern EXPORTED int name[integers];
+#define DECLARE_COMMON_BLOCK(name, bytes) extern EXPORTED char name[bytes];
 ABI_COMMON_BLOCKS(DECLARE_COMMON_BLOCK)
 
 static inline uintptr_t handle_of(const void *object, uintptr_t null)
@@ -71,13 +74,14 @@ static inline tenon_status *status_room(scratch_space *scratch, MPI_Status *give
     return (tenon_status *)given;
 }
 
-static inline tenon_status *status_read(MPI_Status *given, tenon_status *room)
+static inline tenon_status *status_read(MPI_Status *given, tenon_status *room, bool with_error)
 {
     (void)room;
+    (void)with_error;
     return (tenon_status *)given;
 }
 
-#define statuses_open(given, room, count) status_read(given, room)
+#define statuses_open(given, room, count) status_read(given, room, false)
 #define statuses_write(given, statuses, count) ((void)0)
 #define contents_to_abi(type, integers) ((void)0)
 #define attribute_to_c(keyval, value) ((void *)(value))

@@ -5,8 +5,9 @@ import zlib
 from pathlib import Path
 
 from constants import read_constants
-from converters import standard_header
+from converters import standard_files, vendor_files
 from entries import area_source, handle_conversion_source
+from fortran import fortran_files
 from header import mpi_header
 from table import Area, read_table
 
@@ -29,9 +30,13 @@ def generate() -> dict[str, str]:
     constants = read_constants(SOURCE.parent / "framework" / "constants.h")
     return {
         "include/mpi.h": mpi_header(SOURCE, constants, areas),
-        "standard/abi.h": standard_header(SOURCE, constants),
         "c/handles.c": handle_conversion_source(),
         **entry_sources(areas, "c"),
+        **entry_sources(areas, "fortran"),
+        **fortran_files(SOURCE, constants, areas),
+        **standard_files(SOURCE, constants),
+        **vendor_files(SOURCE, "openmpi", constants),
+        **vendor_files(SOURCE, "mpich", constants),
     }
 
 

@@ -169,7 +169,8 @@ class Arguments:
                 self.afterwards.append(f"indices_to_f({p.name}, 1);")
         elif self.form.fortran:
             self.afterwards.append(
-                f"if (!code || code == TENON_ERR_IN_STATUS) indices_to_f({p.name}, {self.length(p)});")
+                f"if (!code || code == TENON_ERR_IN_STATUS) indices_to_f({p.name}, {self.length(p)});"
+            )
         else:
             self.checks.append(fail_if(f"!{p.name} && incount_ > 0", f'fail_null("{p.name}")'))
         return p.name
@@ -179,7 +180,8 @@ class Arguments:
         if p.is_array:
             if narrow:
                 return self.copy_array(
-                    p, "int64_t", f"{p.name}_[i] = {p.name}[i];", *self.check(p, f"{p.name}_[i]"))
+                    p, "int64_t", f"{p.name}_[i] = {p.name}[i];", *self.check(p, f"{p.name}_[i]")
+                )
             self.require_array(p)
             if checks := self.check(p, f"{p.name}[i]"):
                 self.arrays += [f"int64_t {p.name}_count = {self.length(p)};", self.each(p, *checks)]
@@ -199,6 +201,8 @@ class Arguments:
         statements = [f"{variable} = {found if p.is_array else self.if_significant(p, found, 'NULL')};"]
         if "lax" not in p.modifiers:
             missing = f"!{variable}"
+            if count := self.procedure.count_of(p):
+                missing += f" && !({variable} = type_of_nothing({handle}, {count.name}_))"
             if p.nullable:
                 missing += f" && {handle} != TENON_{HANDLES[p.kind.map].null}"
             statements.append(self.failure_if(p, missing, f'fail_handle({kind}, "{p.name}", {handle})'))
@@ -232,7 +236,9 @@ class Arguments:
         if p.writes:
             null = self.from_core(p, f"TENON_{handle.null}")
             self.afterwards.append(self.each(p, f"if (!{ours}) {theirs} = {null};"))
-        return self.copy_array(p, f"{handle.core} *", *self.find_object(p, ours, theirs), *self.check(p, ours))
+        return self.copy_array(
+            p, f"{handle.core} *", *self.find_object(p, ours, theirs), *self.check(p, ours)
+        )
 
     def buffer(self, p: Parameter) -> str:
         address = f"{p.name}->base" if self.form.descriptors else p.name
@@ -241,7 +247,9 @@ class Arguments:
         data = self.procedure.data_of(p)
         if p.kind.name == "buffer" and "lax" not in p.modifiers and data:
             failure = f'fail_buffer("{p.name}", {p.name}_)'
-            self.checks.append(fail_if(f"is_bad_buffer({p.name}_, {data[0].name}_, {data[1].name}_)", failure))
+            self.checks.append(
+                fail_if(f"is_bad_buffer({p.name}_, {data[0].name}_, {data[1].name}_)", failure)
+            )
         if self.form.descriptors and p.kind.name != "location":
             self.section(p, data)
         return f"{p.name}_"
@@ -249,18 +257,17 @@ class Arguments:
     def section(self, p: Parameter, data: tuple[Parameter, Parameter] | None) -> None:
         """Makes a Fortran array section with gaps usable. bindings/fortran/section.h explains the ways."""
         procedure = self.procedure
-        has_request = any(q.kind.name == "request" and q.writes for q in procedure.parameters)
-        outlives_call = has_request or procedure.find("win") or procedure.name.endswith("_begin")
         if p.kind.name == "memory" or procedure.named("partitions"):
             action = f'fail_section("{p.name}")'
-        elif outlives_call and data and "lax" not in procedure.flags:
+        elif procedure.outlives_call and data and "lax" not in procedure.flags:
             action = f"section_describe({self.scratch}, {p.name}, &{data[0].name}_, &{data[1].name}_)"
-        elif procedure.find("win") or procedure.name.endswith("_end"):
+        elif procedure.outlives_call and not procedure.makes_request:
+            # Only its first element, or only its address, is used.
             return
         else:
             action = f"section_copy({self.scratch}, {p.name}, &{p.name}_, {str(p.writes).lower()})"
             handover = "if (tenon_unlikely(scratch.extras)) section_hand_over(&scratch, request_);"
-            if has_request and handover not in self.on_success:
+            if procedure.makes_request and handover not in self.on_success:
                 self.on_success.append(handover)
         self.arrays.append(f"if (tenon_unlikely(has_gaps({p.name})) && (code = {action})) goto fail;")
 
@@ -289,7 +296,9 @@ class Arguments:
             self.arrays.append(f"tenon_status {p.name}_room;")
         if p.reads:
             self.scalars.append(fail_if(f"!{theirs}", f'fail_null("{p.name}")'))
-        opened = f"status_read({theirs}, {room})" if p.reads else f"statuses_open({theirs}, {room}, {count})"
+            opened = f"status_read({theirs}, {room}, {str(not p.writes).lower()})"
+        else:
+            opened = f"statuses_open({theirs}, {room}, {count})"
         self.arrays.append(f"tenon_status *{p.name}_ = {opened};")
         if p.writes:
             self.afterwards.append(f"statuses_write({theirs}, {p.name}_, {count});")
@@ -301,7 +310,9 @@ class Arguments:
             if not self.form.fortran:
                 return self.if_significant(p, p.name, "NULL")
             trim = str(p.name in TRIMMED_STRINGS).lower()
-            return self.if_significant(p, f"string_from_f({self.scratch}, {p.name}, {p.name}_length, {trim})", "NULL")
+            return self.if_significant(
+                p, f"string_from_f({self.scratch}, {p.name}, {p.name}_length, {trim})", "NULL"
+            )
         bound = self.procedure.named(p.length)
         if not bound:
             self.arrays += [f"char {p.name}_[TENON_{p.length}];", f"{p.name}_[0] = 0;"]
@@ -368,7 +379,8 @@ class Arguments:
         if p.writes:
             self.require(p)
             return f"(struct tenon_{p.kind.name} **){p.name}"
-        return f"(struct tenon_{p.kind.name} *){p.name}"
+        value = f"pvar_from_c({p.name})" if p.kind.name == "t_pvar" else p.name
+        return f"(struct tenon_{p.kind.name} *){value}"
 
     def tool_object(self, p: Parameter) -> str:
         return f"bound_object({p.name})"

@@ -32,7 +32,7 @@ class Constant:
 class Value:
     # A number, or the name of the exported object whose address is the handle.
     c: str
-    fortran: str
+    f: str
 
 
 def read_constants(path: Path) -> list[Constant]:

@@ -11,7 +11,11 @@ HANDLER_OWNERS = ("comm", "win", "file", "session")
 
 
 def call(procedure: Procedure, arguments: Arguments) -> str:
-    special = {"_": "&(int64_t){0}", "LARGE": str(arguments.form.large).lower(), "FORM": arguments.attribute_form}
+    special = {
+        "_": "&(int64_t){0}",
+        "LARGE": str(arguments.form.large).lower(),
+        "FORM": arguments.attribute_form,
+    }
     absent = {p.name: "0" for p in procedure.parameters}
     values = absent | special | arguments.passed
     return f"{procedure.function}({', '.join(values.get(word, word) for word in procedure.arguments)})"
@@ -39,7 +43,9 @@ def error_target(procedure: Procedure, arguments: Arguments) -> str:
 def needs_open_check(procedure: Procedure) -> bool:
     """Most handles exist only while the library is open, so finding one is check enough."""
     lasting = ("info", "errhandler", "file")
-    found = any(p.reads and p.kind.family == "handle" and p.kind.name not in lasting for p in procedure.parameters)
+    found = any(
+        p.reads and p.kind.family == "handle" and p.kind.name not in lasting for p in procedure.parameters
+    )
     return not found and "anytime" not in procedure.flags
 
 
@@ -50,12 +56,10 @@ def block(head: str, statements: list[str]) -> list[str]:
 def body(procedure: Procedure, form: Form) -> list[str]:
     arguments = Arguments(procedure, form)
     unused = [
-        f"(void){p.name}{'' if p.name == 'periods' or p.kind.name == 'pointer' else '_'};"
-        for p in procedure.parameters
-        if "unused" in p.modifiers
+        f"(void)({value});"
+        for name, value in arguments.passed.items()
+        if name not in procedure.arguments and procedure.named(name) is not procedure.find("state")
     ]
-    if procedure.find("argvref") and not form.fortran:
-        unused += ["(void)argc;", "(void)argv;"]
     if form.fortran and procedure.find("detached"):
         unused.append("(void)buffer_addr;")
     if procedure.returns:
@@ -91,9 +95,9 @@ def body(procedure: Procedure, form: Form) -> list[str]:
 
 def function(procedure: Procedure, form: Form, symbol: str) -> str:
     head = signature(procedure, form, symbol)
-    speed = "HOT_ENTRY" if procedure.flags.keys() & {"hot", "returns"} else "ENTRY"
+    speed = "FOR_SPEED" if procedure.flags.keys() & {"hot", "returns"} else "FOR_SIZE"
     text = textwrap.indent("\n".join(body(procedure, form)), "    ")
-    return f"{speed} {head};\n{head}\n{{\n{text}\n}}\n"
+    return f"static {speed} {head}\n{{\n{text}\n}}\n"
 
 
 def fortran_aliases(macro: str, symbol: str, name: str) -> str:
@@ -103,7 +107,7 @@ def fortran_aliases(macro: str, symbol: str, name: str) -> str:
 def c_entries(procedure: Procedure) -> str:
     text = ""
     for name, form in c_forms(procedure).items():
-        entry = function(procedure, form, f"PMPI_{name}") + f"WEAK_ALIAS(PMPI_{name}, MPI_{name});\n"
+        entry = function(procedure, form, f"c_{name}") + f"C_NAMES(c_{name}, {name});\n"
         text += f"#if ABI_HAS_LARGE_COUNTS\n{entry}#endif\n" if form.large else entry
     return text
 
@@ -113,7 +117,7 @@ def fortran_entries(procedure: Procedure) -> str:
     if "c" in procedure.flags:
         return ""
     shared = f"fortran_{procedure.name}"
-    text = function(procedure, Form(fortran=True), shared).replace("ENTRY ", "ENTRY_BODY ", 1)
+    text = function(procedure, Form(fortran=True), shared)
     text += fortran_aliases("FORTRAN_NAMES", shared, procedure.name)
     if procedure.find("baseptr"):
         text += fortran_aliases("FORTRAN_NAMES", shared, procedure.name + "_cptr")
@@ -123,10 +127,12 @@ def fortran_entries(procedure: Procedure) -> str:
         if form.large or form.descriptors or procedure.find("detached"):
             symbol = f"fortran_{name}"
             own_form = Form(True, form.large, descriptors=True)
-            text += function(procedure, own_form, symbol).replace("ENTRY ", "ENTRY_BODY ", 1)
+            text += function(procedure, own_form, symbol)
         text += fortran_aliases("F08_NAMES", symbol, name)
         if form.descriptors and not form.large:
             text += fortran_aliases("F08_NAMES", shared, name.removesuffix("ts"))
+    if f08_forms(procedure):
+        text += f"#else\nREFUSED_F08_NAMES({procedure.name.lower()});\n"
     return text + "#endif\n"
 
 
@@ -142,10 +148,16 @@ def handle_conversions() -> list[tuple[str, str, str]]:
     for name, handle in HANDLES.items():
         for to_integer, from_integer, integer in (("c2f", "f2c", "MPI_Fint"), ("toint", "fromint", "int")):
             conversions += [
-                (f"{handle.prefix}_{to_integer}", f"{integer} {{}}({handle.c} {name})",
-                 f"{name}_to_f({name}_from_c({name}))"),
-                (f"{handle.prefix}_{from_integer}", f"{handle.c} {{}}({integer} {name})",
-                 f"{name}_to_c({name}_from_f({name}))"),
+                (
+                    f"{handle.prefix}_{to_integer}",
+                    f"{integer} {{}}({handle.c} {name})",
+                    f"{name}_to_f({name}_from_c({name}))",
+                ),
+                (
+                    f"{handle.prefix}_{from_integer}",
+                    f"{handle.c} {{}}({integer} {name})",
+                    f"{name}_to_c({name}_from_f({name}))",
+                ),
             ]
     return conversions
 
@@ -153,7 +165,6 @@ def handle_conversions() -> list[tuple[str, str, str]]:
 def handle_conversion_source() -> str:
     text = '#include "bindings/c/entry.h"\n'
     for name, template, result in handle_conversions():
-        head = template.format(f"PMPI_{name}")
-        text += f"\nHOT_ENTRY {head};\n{head}\n{{\n    return {result};\n}}\n"
-        text += f"WEAK_ALIAS(PMPI_{name}, MPI_{name});\n"
+        text += f"\nstatic FOR_SPEED {template.format('c_' + name)}\n{{\n    return {result};\n}}\n"
+        text += f"C_NAMES(c_{name}, {name});\n"
     return text

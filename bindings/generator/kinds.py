@@ -81,10 +81,15 @@ MASKS = {"amode": "MODE_(?!NO).*", "assert": "MODE_NO.*"}
 ENUMERATION_TYPES = {"safety": "MPI_T_cb_safety", "ordering": "MPI_T_source_order"}
 
 CALLBACKS = {
-    **{f"{o.lower()}_{a}_fn": f"MPI_{o}_{a}_attr_function" for o in ("Comm", "Type", "Win") for a in (
-        "copy", "delete")},
-    **{f"{o.lower()}_errhandler_fn": f"MPI_{o}_errhandler_function" for o in (
-        "Comm", "File", "Session", "Win")},
+    **{
+        f"{o.lower()}_{a}_fn": f"MPI_{o}_{a}_attr_function"
+        for o in ("Comm", "Type", "Win")
+        for a in ("copy", "delete")
+    },
+    **{
+        f"{o.lower()}_errhandler_fn": f"MPI_{o}_errhandler_function"
+        for o in ("Comm", "File", "Session", "Win")
+    },
     **{f"{action}_fn": f"MPI_Grequest_{action}_function" for action in ("query", "free", "cancel")},
     "copy_fn": "MPI_Copy_function",
     "delete_fn": "MPI_Delete_function",
@@ -110,16 +115,26 @@ ADDRESS = "integer(MPI_ADDRESS_KIND)"
 
 ALL = [
     *(Kind(name, "handle", handle.c, map=name) for name, handle in HANDLES.items()),
-    Kind("datatype", "handle", "MPI_Datatype", map="type",
-         check=("!{0}->committed", "fail_uncommitted({name})")),
+    Kind(
+        "datatype",
+        "handle",
+        "MPI_Datatype",
+        map="type",
+        check=("!{0}->committed", "fail_uncommitted({name})"),
+    ),
     Kind("int", "integer", "int"),
     Kind("logical", "integer", "int", fortran="logical"),
     Kind("length", "integer", "int", check=("{0} < 0", "fail_negative(TENON_ERR_ARG, {name}, {0})")),
     Kind("number", "integer", "int", check=NEGATIVE_COUNT),
     Kind("dest", "integer", "int", map="rank", check=("!is_destination({0}, {comm})", BAD_RANK)),
     Kind("source", "integer", "int", map="rank", check=("!is_source({0}, {comm})", BAD_RANK)),
-    Kind("root", "integer", "int", map="rank",
-         check=("!is_valid_root({0}, {comm})", "fail_rank(TENON_ERR_ROOT, {name}, {0}, {comm})")),
+    Kind(
+        "root",
+        "integer",
+        "int",
+        map="rank",
+        check=("!is_valid_root({0}, {comm})", "fail_rank(TENON_ERR_ROOT, {name}, {0}, {comm})"),
+    ),
     Kind("tag", "integer", "int", check=("{0} < 0", BAD_TAG)),
     Kind("recvtag", "integer", "int", map="anytag", check=("{0} < 0 && {0} != TENON_ANY_TAG", BAD_TAG)),
     *(Kind(name, "integer", ENUMERATION_TYPES.get(name, "int"), map=name) for name in ENUMERATIONS | MASKS),

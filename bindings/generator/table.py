@@ -45,6 +45,15 @@ class Procedure:
         return any(p.kind.is_choice for p in self.parameters)
 
     @property
+    def makes_request(self) -> bool:
+        return any(p.kind.name == "request" and not p.reads for p in self.parameters)
+
+    @property
+    def outlives_call(self) -> bool:
+        """Whether its buffers may still be in use when it returns."""
+        return self.makes_request or bool(self.find("win")) or self.name.endswith(("_begin", "_end"))
+
+    @property
     def is_tool(self) -> bool:
         return self.name.startswith("T_")
 
@@ -65,10 +74,14 @@ class Procedure:
 
     def data_of(self, buffer: Parameter) -> tuple[Parameter, Parameter] | None:
         """The count and datatype that directly follow a buffer."""
-        after = self.parameters[self.parameters.index(buffer) + 1:][:2]
+        after = self.parameters[self.parameters.index(buffer) + 1 :][:2]
         if [p.kind.name for p in after if not p.is_array] == ["count", "datatype"]:
             return after[0], after[1]
         return None
+
+    def count_of(self, datatype: Parameter) -> Parameter | None:
+        pairs = (self.data_of(p) for p in self.parameters if p.kind.name == "buffer")
+        return next((pair[0] for pair in pairs if pair and pair[1] is datatype), None)
 
 
 @dataclass(frozen=True)

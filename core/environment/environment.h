@@ -21,7 +21,8 @@ int tenon_is_thread_main(int *flag);
 int tenon_abort(tenon_comm *comm, int code);
 
 int tenon_get_version(int *version, int *subversion);
-int tenon_get_library_version(char *version, int *length);
+/* `prefix` names the ABI, if it is a vendor's. */
+int tenon_get_library_version(char *version, int *length, const char *prefix);
 int tenon_get_processor_name(char *name, int *length);
 int tenon_get_hw_resource_info(tenon_info **info);
 int tenon_info_create_env(int argc, char **argv, tenon_info **info);

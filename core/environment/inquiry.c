@@ -20,9 +20,9 @@ int tenon_get_version(int *version, int *subversion)
     return TENON_SUCCESS;
 }
 
-int tenon_get_library_version(char *version, int *length)
+int tenon_get_library_version(char *version, int *length, const char *prefix)
 {
-    *length = sprintf(version, "%s (MPI %d.%d)", PACKAGE_STRING, TENON_VERSION, TENON_SUBVERSION);
+    *length = sprintf(version, "%s%s (MPI %d.%d)", prefix, PACKAGE_STRING, TENON_VERSION, TENON_SUBVERSION);
     return TENON_SUCCESS;
 }
 

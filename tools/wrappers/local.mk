@@ -6,6 +6,9 @@ tools/wrappers/mpicc: tools/wrappers/mpicc.in Makefile
 	$(FILL_TEMPLATE) $(srcdir)/$@.in >$@ && chmod +x $@
 
 WRAPPER_NAMES = mpicxx mpic++
+if HAVE_FORTRAN
+WRAPPER_NAMES += mpifort mpif90 mpif77
+endif
 INSTALL_HOOKS += install-wrapper-names
 UNINSTALL_HOOKS += uninstall-wrapper-names
 install-wrapper-names:

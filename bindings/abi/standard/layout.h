@@ -1,15 +1,20 @@
-/* Where the standard ABI's Fortran interfaces keep their sentinels: one common block for each. */
+/* What abi.h does not say about the standard ABI. */
 #pragma once
 
+#define ABI_IS_STANDARD 1
+#define ABI_HAS_LARGE_COUNTS 1
+#define ABI_VERSION_PREFIX ""
+
+/* The common blocks that hold Fortran's sentinels, with their sizes in bytes. */
 #define ABI_COMMON_BLOCKS(X)                                                                                 \
-    X(tenon_bottom_, 1)                                                                                      \
-    X(tenon_in_place_, 1)                                                                                    \
-    X(tenon_buffer_automatic_, 1)                                                                            \
-    X(tenon_status_ignore_, 8)                                                                               \
-    X(tenon_statuses_ignore_, 8)                                                                             \
-    X(tenon_errcodes_ignore_, 1)                                                                             \
-    X(tenon_unweighted_, 1)                                                                                  \
-    X(tenon_weights_empty_, 1)                                                                               \
+    X(tenon_bottom_, 4)                                                                                      \
+    X(tenon_in_place_, 4)                                                                                    \
+    X(tenon_buffer_automatic_, 4)                                                                            \
+    X(tenon_status_ignore_, 32)                                                                              \
+    X(tenon_statuses_ignore_, 32)                                                                            \
+    X(tenon_errcodes_ignore_, 4)                                                                             \
+    X(tenon_unweighted_, 4)                                                                                  \
+    X(tenon_weights_empty_, 4)                                                                               \
     X(tenon_argv_null_, 1)                                                                                   \
     X(tenon_argvs_null_, 1)
 

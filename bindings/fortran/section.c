@@ -1,0 +1,273 @@
+#include "bindings/fortran/section.h"
+
+#include "base/memory.h"
+#include "core/datatype/calls.h"
+#include "core/datatype/constructors.h"
+#include "core/error/error.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MAX_RANK = 15 };
+
+/* A section as runs of bytes: leading dimensions without gaps are merged into the run. */
+typedef struct shape {
+    char *base;
+    int64_t run_bytes;
+    int64_t total_bytes;
+    int rank;
+    int64_t extents[MAX_RANK];
+    int64_t steps[MAX_RANK];
+} shape;
+
+static shape shape_of(const fortran_array *array)
+{
+    shape section = {array->base, array->element_bytes, array->element_bytes, 0, {0}, {0}};
+    for (int i = 0; i < array->rank; i++) {
+        const struct fortran_dimension *dimension = &array->dimensions[i];
+        /* This makes an assumed-size array empty, which is harmless, as it has no gaps. */
+        int64_t extent = tenon_max(dimension->upper - dimension->lower + 1, 0);
+        int64_t step = dimension->stride * (array->span ? array->span : array->element_bytes);
+        section.total_bytes *= extent;
+        if (extent == 1 || (section.rank == 0 && step == section.run_bytes)) {
+            section.run_bytes *= extent;
+        } else {
+            section.extents[section.rank] = extent;
+            section.steps[section.rank++] = step;
+        }
+    }
+    return section;
+}
+
+static int64_t run_offset(const shape *section, int64_t run)
+{
+    int64_t offset = 0;
+    for (int i = 0; i < section->rank; i++) {
+        offset += run % section->extents[i] * section->steps[i];
+        run /= section->extents[i];
+    }
+    return offset;
+}
+
+bool section_has_gaps(const fortran_array *array)
+{
+    shape section = shape_of(array);
+    return section.rank > 0 && section.total_bytes > 0;
+}
+
+int fail_section(const char *name)
+{
+    return tenon_error(TENON_ERR_BUFFER, "%s is an array section with gaps, but must be contiguous", name);
+}
+
+typedef struct section_copy_record {
+    scratch_extra extra;
+    shape section;
+    bool writes;
+    _Alignas(max_align_t) char data[];
+} copy_record;
+
+static void transfer(copy_record *copy, bool back)
+{
+    const shape *section = &copy->section;
+    char *packed = copy->data;
+    for (int64_t run = 0; packed < copy->data + section->total_bytes; run += section->extents[0]) {
+        char *row = section->base + run_offset(section, run);
+        for (int64_t i = 0; i < section->extents[0]; i++, packed += section->run_bytes) {
+            char *place = row + i * section->steps[0];
+            memcpy(back ? place : packed, back ? packed : place, section->run_bytes);
+        }
+    }
+}
+
+static void finish_copy(scratch_extra *extra)
+{
+    copy_record *copy = (copy_record *)extra;
+    if (copy->writes)
+        transfer(copy, true);
+    tenon_free(copy);
+}
+
+int section_copy(scratch_space *scratch, const fortran_array *array, void **buffer, bool writes)
+{
+    shape section = shape_of(array);
+    copy_record *copy = tenon_try_alloc(sizeof *copy + section.total_bytes);
+    if (!copy)
+        return tenon_error(TENON_ERR_NO_MEM,
+                           "there is no memory to copy an array section of %" PRId64 " bytes",
+                           section.total_bytes);
+    copy->section = section;
+    copy->writes = writes;
+    transfer(copy, false);
+    scratch_add(scratch, &copy->extra, finish_copy);
+    *buffer = copy->data;
+    return TENON_SUCCESS;
+}
+
+/* The class of a request that owns copies. Each method wraps that of the request's own class. */
+typedef struct copying_class {
+    tenon_request_class methods;
+    const tenon_request_class *inner;
+    scratch_extra *copies;
+} copying_class;
+
+static int start_with_copies(tenon_request *request)
+{
+    const copying_class *class = (const copying_class *)request->methods;
+    for (scratch_extra *extra = class->copies; extra; extra = extra->next)
+        transfer((copy_record *)extra, false);
+    return class->inner->start(request);
+}
+
+static int query_with_copies(tenon_request *request)
+{
+    const copying_class *class = (const copying_class *)request->methods;
+    for (scratch_extra *extra = class->copies; extra; extra = extra->next) {
+        if (((copy_record *)extra)->writes)
+            transfer((copy_record *)extra, true);
+    }
+    if (class->inner->query)
+        return class->inner->query(request);
+    return request->status.error ? tenon_request_error(request) : TENON_SUCCESS;
+}
+
+static int destroy_with_copies(tenon_request *request)
+{
+    copying_class *class = (copying_class *)request->methods;
+    request->methods = class->inner;
+    while (class->copies) {
+        scratch_extra *extra = class->copies;
+        class->copies = extra->next;
+        tenon_free(extra);
+    }
+    tenon_free(class);
+    return request->methods->destroy ? request->methods->destroy(request) : TENON_SUCCESS;
+}
+
+void section_hand_over(scratch_space *scratch, tenon_request *request)
+{
+    scratch_extra *copies = NULL;
+    for (scratch_extra **link = &scratch->extras; *link;) {
+        scratch_extra *extra = *link;
+        if (extra->finish != finish_copy) {
+            link = &extra->next;
+            continue;
+        }
+        *link = extra->next;
+        extra->next = copies;
+        copies = extra;
+    }
+    if (!copies)
+        return;
+    copying_class *class = tenon_alloc(sizeof *class);
+    *class = (copying_class){*request->methods, request->methods, copies};
+    class->methods.start = start_with_copies;
+    class->methods.query = query_with_copies;
+    class->methods.destroy = destroy_with_copies;
+    request->methods = &class->methods;
+}
+
+/* The usual case: the whole section, as items that tile its runs. */
+static int describe_whole(const shape *section, tenon_type *item, tenon_type **type)
+{
+    int code = tenon_type_contiguous(section->run_bytes / item->size, item, type, true);
+    for (int i = 0; !code && i < section->rank; i++) {
+        tenon_type *inner = *type;
+        code = tenon_type_create_hvector(section->extents[i], 1, section->steps[i], inner, type, true);
+        tenon_type_free(&inner);
+    }
+    return code;
+}
+
+/* The blocks of a struct type, gathered from a walk over the user's type. */
+typedef struct block_list {
+    const shape *section;
+    int64_t count;
+    int64_t *lengths;
+    int64_t *displacements;
+    tenon_type **types;
+} block_list;
+
+static void add_block(block_list *blocks, int64_t length, int64_t displacement, const tenon_type *basic)
+{
+    int64_t at = blocks->count++;
+    bool full = (at & (at - 1)) == 0;
+    if (full) {
+        blocks->lengths = tenon_resize(blocks->lengths, 2 * at + 1, sizeof(int64_t));
+        blocks->displacements = tenon_resize(blocks->displacements, 2 * at + 1, sizeof(int64_t));
+        blocks->types = tenon_resize(blocks->types, 2 * at + 1, sizeof(tenon_type *));
+    }
+    blocks->lengths[at] = length;
+    blocks->displacements[at] = displacement;
+    blocks->types[at] = (tenon_type *)basic;
+}
+
+/* `position` counts bytes of the section's elements. Returns false for data that the section does not hold.
+ */
+static bool add_blocks(void *context, int64_t position, int64_t bytes, const tenon_type *basic)
+{
+    block_list *blocks = context;
+    const shape *section = blocks->section;
+    if (position < 0 || position + bytes > section->total_bytes)
+        return false;
+    while (bytes > 0) {
+        int64_t within = position % section->run_bytes;
+        int64_t piece = tenon_min(bytes, section->run_bytes - within);
+        int64_t displacement = run_offset(section, position / section->run_bytes) + within;
+        if (basic->contiguous && piece % basic->size == 0)
+            add_block(blocks, piece / basic->size, displacement, basic);
+        else
+            add_block(blocks, piece, displacement, tenon_type_predefined(TENON_BYTE));
+        position += piece;
+        bytes -= piece;
+    }
+    return true;
+}
+
+static int describe_part(const shape *section, int64_t count, tenon_type *item, tenon_type **type)
+{
+    block_list blocks = {.section = section};
+    int code;
+    if (tenon_type_walk(item, 0, count * item->size, add_blocks, &blocks))
+        code = tenon_type_create_struct(blocks.count, blocks.lengths, blocks.displacements, blocks.types,
+                                        type, true);
+    else
+        code = tenon_error(TENON_ERR_COUNT, "the count and datatype reach outside the array section");
+    tenon_free(blocks.lengths);
+    tenon_free(blocks.displacements);
+    tenon_free(blocks.types);
+    return code;
+}
+
+typedef struct type_record {
+    scratch_extra extra;
+    tenon_type *type;
+} type_record;
+
+static void finish_type(scratch_extra *extra)
+{
+    tenon_type_free(&((type_record *)extra)->type);
+    tenon_free(extra);
+}
+
+int section_describe(scratch_space *scratch, const fortran_array *array, int64_t *count, tenon_type **type)
+{
+    tenon_type *item = *type;
+    if (!item || *count <= 0 || item->size == 0)
+        return TENON_SUCCESS;
+    shape section = shape_of(array);
+    if (*count > section.total_bytes / item->size)
+        return tenon_error(TENON_ERR_COUNT,
+                           "the count and datatype need more data than the array section holds");
+
+    bool whole = item->contiguous && item->true_lb == 0 && item->extent == item->size &&
+                 section.run_bytes % item->size == 0 && *count * item->size == section.total_bytes;
+    int code = whole ? describe_whole(&section, item, type) : describe_part(&section, *count, item, type);
+    if (code)
+        return code;
+    type_record *record = tenon_alloc(sizeof *record);
+    record->type = *type;
+    scratch_add(scratch, &record->extra, finish_type);
+    *count = 1;
+    return tenon_type_commit(type);
+}

@@ -1,0 +1,49 @@
+/* Array sections as the buffers of mpi_f08. One without gaps is used where it is. One with gaps stands for
+ * its elements in array order, and is made usable in one of two ways:
+ *
+ * - A blocking or collective call works on a contiguous copy, which is copied back when the operation ends.
+ * - Any other call gets a datatype that picks the same data out of the array itself. */
+#pragma once
+
+#include "bindings/common/scratch.h"
+#include "core/datatype/datatype.h"
+#include "core/request/request.h"
+
+/* gfortran's array descriptor, since version 8. Reading it directly spares each call a conversion. */
+typedef struct fortran_array {
+    char *base;
+    ptrdiff_t offset;
+    ptrdiff_t element_bytes;
+    int version;
+    unsigned char rank;
+    signed char type;
+    short attribute;
+    /* The unit of the strides, in bytes. */
+    ptrdiff_t span;
+    struct fortran_dimension {
+        ptrdiff_t stride;
+        ptrdiff_t lower;
+        ptrdiff_t upper;
+    } dimensions[];
+} fortran_array;
+
+bool section_has_gaps(const fortran_array *array);
+
+static inline bool has_gaps(const fortran_array *array)
+{
+    if (array->rank == 0 ||
+        (array->rank == 1 && array->dimensions[0].stride == 1 && array->span == array->element_bytes))
+        return false;
+    return section_has_gaps(array);
+}
+
+/* Points *buffer to a copy, which is copied back, if `writes`, when the scratch space is released. */
+int section_copy(scratch_space *scratch, const fortran_array *array, void **buffer, bool writes);
+
+/* Makes the call's copies last as long as its request, and follow each start and completion. */
+void section_hand_over(scratch_space *scratch, tenon_request *request);
+
+/* Replaces the count and the type with one item of a type that lasts as long as the scratch space. */
+int section_describe(scratch_space *scratch, const fortran_array *array, int64_t *count, tenon_type **type);
+
+int fail_section(const char *name) TENON_COLD;
