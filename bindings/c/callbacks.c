@@ -35,12 +35,13 @@ ATTRIBUTE_CALLBACKS(type, Type)
 ATTRIBUTE_CALLBACKS(win, Win)
 
 #define ERRHANDLER_CALLBACK(kind, Kind)                                                                      \
-    static void kind##_errhandler(void *context, uint32_t handle, int code)                                  \
+    static int kind##_errhandler(void *context, uint32_t handle, int code)                                   \
     {                                                                                                        \
         MPI_##Kind##_errhandler_function *function = context;                                                \
         MPI_##Kind object = kind##_to_c(handle);                                                             \
         int their_code = errorcode_to_c(code);                                                               \
         function(&object, &their_code);                                                                      \
+        return errorcode_from_c(their_code);                                                                 \
     }                                                                                                        \
                                                                                                              \
     tenon_callback kind##_errhandler_fn_from_c(MPI_##Kind##_errhandler_function *function)                   \

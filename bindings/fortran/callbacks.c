@@ -94,11 +94,12 @@ PREDEFINED_CALLBACKS(address_copy_value, mpi_type_, MPI_TYPE_);
 PREDEFINED_CALLBACKS(address_copy_value, mpi_win_, MPI_WIN_);
 
 #define ERRHANDLER_CALLBACK(kind)                                                                            \
-    static void kind##_errhandler(void *context, uint32_t handle, int code)                                  \
+    static int kind##_errhandler(void *context, uint32_t handle, int code)                                   \
     {                                                                                                        \
         void (*procedure)(int *owner, int *code) = context;                                                  \
         int owner = kind##_to_f(handle), their_code = errorcode_to_f(code);                                  \
         procedure(&owner, &their_code);                                                                      \
+        return errorcode_from_f(their_code);                                                                 \
     }                                                                                                        \
                                                                                                              \
     tenon_callback kind##_errhandler_fn_from_f(fortran_procedure *procedure)                                 \

@@ -144,19 +144,20 @@ void tenon_error_blame(tenon_object *object)
 }
 
 /* Runs the handler, and gives up the target's reference to it. */
-static void invoke(error_target target, int code, const char *text)
+static int invoke(error_target target, int code, const char *text)
 {
     tenon_errhandler *errhandler = target.errhandler;
     if (errhandler->serves != TENON_KIND_NONE) {
         tenon_errhandler_function *function = (tenon_errhandler_function *)errhandler->callback.function;
         const char *call = tenon_call_suspend();
-        function(errhandler->callback.context, target.handle ? target.handle : null_handle(target.kind),
-                 code);
+        code = function(errhandler->callback.context,
+                        target.handle ? target.handle : null_handle(target.kind), code);
         tenon_call_resume(call);
     } else if (errhandler->object.handle != TENON_ERRORS_RETURN) {
         tenon_fatal("%s: %s", tenon_this_call.name, text);
     }
     tenon_errhandler_release(errhandler);
+    return code;
 }
 
 int tenon_error_raise_and_leave(int code, tenon_kind kind, uintptr_t handle)
@@ -170,9 +171,9 @@ int tenon_error_raise_and_leave(int code, tenon_kind kind, uintptr_t handle)
     error_target blamed = record->blamed;
     record->blamed.errhandler = NULL;
     if (blamed.errhandler)
-        invoke(blamed, code, text);
+        code = invoke(blamed, code, text);
     else if (kind != TENON_KIND_NONE)
-        invoke(find_target(kind, handle), code, text);
+        code = invoke(find_target(kind, handle), code, text);
     tenon_call_leave();
     return code;
 }

@@ -15,6 +15,12 @@ static void count_call(MPI_Comm *comm, int *code, ...)
     CHECK_EQUAL(MPI_Comm_size(MPI_COMM_WORLD, &size), MPI_SUCCESS);
 }
 
+static void forgive(MPI_Comm *comm, int *code, ...)
+{
+    (void)comm;
+    *code = MPI_SUCCESS;
+}
+
 static void ignore_window_error(MPI_Win *win, int *code, ...)
 {
     (void)win, (void)code;
@@ -71,6 +77,16 @@ static void handler_is_inherited_and_outlives_its_handle(MPI_Errhandler counting
     check_one_call(copy, MPI_ERR_TRUNCATE);
     CHECK(request == MPI_REQUEST_NULL);
     MPI_Comm_free(&copy);
+}
+
+static void call_returns_the_code_that_the_handler_left(void)
+{
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(forgive, &handler);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+    CHECK_EQUAL(MPI_Send(NULL, 0, MPI_INT, 99, 0, MPI_COMM_WORLD), MPI_SUCCESS);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Errhandler_free(&handler);
 }
 
 static void handler_serves_only_its_own_kind(void)
@@ -146,6 +162,7 @@ int main(int argc, char **argv)
     MPI_Comm_create_errhandler(count_call, &counting);
     error_without_an_object_goes_to_world_until_self_has_a_handler(counting);
     handler_is_inherited_and_outlives_its_handle(counting);
+    call_returns_the_code_that_the_handler_left();
     handler_serves_only_its_own_kind();
     strings_name_the_class_and_the_last_cause();
     program_adds_and_removes_classes_and_codes();
