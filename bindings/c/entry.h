@@ -9,9 +9,6 @@ int raise_to_c(int code, tenon_kind kind, uintptr_t handle) TENON_COLD;
 /* Copies as much as fits in `room` bytes. */
 void string_to_c(char *to, size_t room, const char *text);
 
-/* The object whose handle, of any kind, is at this address. */
-tenon_object *bound_object(const void *handle);
-
 static inline void *buffer_from_c(const void *buffer)
 {
     return buffer == MPI_IN_PLACE ? TENON_IN_PLACE : (void *)buffer;

@@ -23,32 +23,6 @@ void string_to_c(char *to, size_t room, const char *text)
     snprintf(to, room, "%s", text);
 }
 
-tenon_object *bound_object(const void *handle)
-{
-    if (!handle)
-        return NULL;
-    const struct {
-        tenon_kind kind;
-        uintptr_t handle;
-    } readings[] = {
-        {TENON_KIND_COMM, comm_from_c(*(const MPI_Comm *)handle)},
-        {TENON_KIND_ERRHANDLER, errhandler_from_c(*(const MPI_Errhandler *)handle)},
-        {TENON_KIND_FILE, (uint32_t)comm_from_c(*(const MPI_Comm *)handle)},
-        {TENON_KIND_GROUP, group_from_c(*(const MPI_Group *)handle)},
-        {TENON_KIND_INFO, info_from_c(*(const MPI_Info *)handle)},
-        {TENON_KIND_MESSAGE, message_from_c(*(const MPI_Message *)handle)},
-        {TENON_KIND_OP, op_from_c(*(const MPI_Op *)handle)},
-        {TENON_KIND_REQUEST, request_from_c(*(const MPI_Request *)handle)},
-        {TENON_KIND_SESSION, session_from_c(*(const MPI_Session *)handle)},
-        {TENON_KIND_TYPE, type_from_c(*(const MPI_Datatype *)handle)},
-        {TENON_KIND_WIN, win_from_c(*(const MPI_Win *)handle)},
-    };
-    tenon_object *object = NULL;
-    for (size_t i = 0; !object && i < tenon_array_length(readings); i++)
-        object = tenon_handle_find(readings[i].handle, readings[i].kind);
-    return object;
-}
-
 /* Only a profiler gives this call a meaning. */
 static int pcontrol(int level, ...)
 {

@@ -381,6 +381,3 @@ class Arguments:
             return f"(struct tenon_{p.kind.name} **){p.name}"
         value = f"pvar_from_c({p.name})" if p.kind.name == "t_pvar" else p.name
         return f"(struct tenon_{p.kind.name} *){value}"
-
-    def tool_object(self, p: Parameter) -> str:
-        return f"bound_object({p.name})"

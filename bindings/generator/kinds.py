@@ -175,7 +175,6 @@ ALL = [
     Kind("user_fn", "callback", "MPI_User_function", "MPI_User_function_c"),
     Kind("conversion_fn", "callback", "MPI_Datarep_conversion_function", "MPI_Datarep_conversion_function_c"),
     *(Kind(name, "tool_handle", c) for name, c in TOOL_HANDLES.items()),
-    Kind("t_object", "tool_object", "void *"),
 ]
 
 KINDS = {kind.name: kind for kind in ALL}
