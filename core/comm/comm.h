@@ -10,7 +10,7 @@ typedef struct tenon_request tenon_request;
 typedef struct tenon_comm tenon_comm;
 
 /* Releases the connection behind a communicator that spans jobs. Runs in MPI_Comm_disconnect, after all
- * traffic has completed and the barrier. */
+ * traffic has completed and the barrier. It must not communicate, since some members may have none. */
 typedef int tenon_disconnect_function(tenon_comm *comm);
 
 /* Context ids that the members of a communicator have set aside together, each a run of its own. */

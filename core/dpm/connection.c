@@ -171,9 +171,6 @@ static int disconnect(tenon_comm *comm)
             error = made->maker.module->disconnect(made->spawned_job);
         forget_connection(made);
     }
-    /* Nobody may leave, and perhaps crash, until the launcher knows that the jobs have parted. If this fails,
-     * the other side has left already, which it is now free to do. */
-    tenon_barrier(comm, MCA_COLL_BLOCKING, NULL);
     return error;
 }
 
