@@ -104,15 +104,23 @@ static TENON_COLD int refuse_keyval(int number)
     return tenon_error(TENON_ERR_KEYVAL, "%d is not a keyval, or it has been freed", number);
 }
 
+static void end_keyval(tenon_object *object, void *unused)
+{
+    (void)unused;
+    keyval_object *keyval = (keyval_object *)object;
+    if (keyval->is_freed)
+        return;
+    keyval->is_freed = true;
+    tenon_handle_close(object);
+}
+
 int tenon_keyval_free(int *keyval, int kind)
 {
     keyval_object *object = find_keyval(*keyval, kind);
     if (!object)
         return refuse_keyval(*keyval);
-    if (object->is_freed)
-        return tenon_error(TENON_ERR_KEYVAL, "the keyval has already been freed");
-    object->is_freed = true;
-    tenon_handle_close(&object->object);
+    /* Delete callbacks often free their keyval, once for each attribute that still uses it. */
+    end_keyval(&object->object, NULL);
     *keyval = TENON_KEYVAL_INVALID;
     return TENON_SUCCESS;
 }
@@ -316,17 +324,7 @@ int tenon_attributes_copy(tenon_object *old_owner, tenon_attributes *from, tenon
     return error;
 }
 
-static void close_keyval(tenon_object *object, void *unused)
-{
-    (void)unused;
-    keyval_object *keyval = (keyval_object *)object;
-    if (keyval->is_freed)
-        return;
-    keyval->is_freed = true;
-    tenon_handle_close(object);
-}
-
 void tenon_attribute_close(void)
 {
-    tenon_handle_for_each(TENON_KIND_KEYVAL, close_keyval, NULL);
+    tenon_handle_for_each(TENON_KIND_KEYVAL, end_keyval, NULL);
 }

@@ -75,15 +75,14 @@ static void describe_own_arguments(tenon_info *info)
     describe_arguments(info, rest < length ? 2 : 1, (char *[]){line, line + rest});
 }
 
-static tenon_info *describe_start(int argc, char **argv, bool knows_job)
+static tenon_info *describe_start(int argc, char **argv)
 {
     tenon_info *info = tenon_info_copy(NULL);
     if (argc > 0 && argv && argv[0])
         describe_arguments(info, argc, argv);
     else
         describe_own_arguments(info);
-    if (knows_job)
-        tenon_info_put_number(info, "maxprocs", tenon_job.size);
+
     struct utsname system;
     if (uname(&system) == 0) {
         tenon_info_put(info, "host", system.nodename);
@@ -97,17 +96,16 @@ static tenon_info *describe_start(int argc, char **argv, bool knows_job)
 
 int tenon_info_create_env(int argc, char **argv, tenon_info **info)
 {
-    *info = describe_start(argc, argv, tenon_info_env != NULL);
-    const char *level = tenon_info_lookup(tenon_info_env, "thread_level");
-    if (level)
-        tenon_info_put(*info, "thread_level", level);
+    /* It leaves out what only the launcher knows, so that the answer is the same before initialisation. */
+    *info = describe_start(argc, argv);
     tenon_handle_open(&(*info)->object);
     return TENON_SUCCESS;
 }
 
 void tenon_environment_open(void)
 {
-    tenon_info_env = describe_start(0, NULL, true);
+    tenon_info_env = describe_start(0, NULL);
+    tenon_info_put_number(tenon_info_env, "maxprocs", tenon_job.size);
     tenon_handle_predefine(&tenon_info_env->object, TENON_INFO_ENV);
 }
 

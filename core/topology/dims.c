@@ -1,4 +1,5 @@
-/* MPI_Dims_create: the factorisation whose largest and smallest factors are closest. */
+/* MPI_Dims_create: the factorisation whose largest and smallest factors are closest. Among those it
+ * takes the one whose smallest factor is largest, and so on upwards. */
 #include "core/error/error.h"
 #include "core/topology/topology.h"
 
@@ -39,6 +40,14 @@ static int64_t capped_power(int64_t base, int exponent)
     return power;
 }
 
+static bool has_larger_small_factors(const search *state)
+{
+    int i = state->count - 1;
+    while (i > 0 && state->factors[i] == state->best[i])
+        i--;
+    return state->factors[i] > state->best[i];
+}
+
 /* Tries each way to write `rest` as the factors from `position` on. The depth is at most MOST_FACTORS. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static void extend(search *state, int position, int rest)
@@ -46,7 +55,8 @@ static void extend(search *state, int position, int rest)
     int left = state->count - position;
     if (left == 0) {
         int spread = state->factors[0] - state->factors[position - 1];
-        if (spread < state->best_spread) {
+        if (spread < state->best_spread ||
+            (spread == state->best_spread && has_larger_small_factors(state))) {
             state->best_spread = spread;
             memcpy(state->best, state->factors, sizeof state->best);
         }
@@ -58,8 +68,8 @@ static void extend(search *state, int position, int rest)
         if (rest % factor != 0 || capped_power(factor, left) < rest)
             continue;
         state->factors[position] = factor;
-        /* To beat the best so far, every later factor must reach this. */
-        int64_t least = (int64_t)state->factors[0] - state->best_spread + 1;
+        /* To match the best so far, every later factor must reach this. */
+        int64_t least = (int64_t)state->factors[0] - state->best_spread;
         if (least > 1 && capped_power(least, left - 1) > rest / factor)
             return;
         extend(state, position + 1, rest / factor);

@@ -10,10 +10,11 @@ static bool has_access_epoch(const tenon_win *win)
     return win->lock_count > 0 || win->all_epoch || win->started;
 }
 
-/* A fence opens every target, except while an epoch of another kind is open. */
+/* A fence opens every target, unless an epoch of another kind follows it. */
 static void note_change(tenon_win *win)
 {
-    win->is_open_to_all = win->all_epoch || (win->is_fenced && !has_access_epoch(win));
+    win->is_fenced = win->is_fenced && !has_access_epoch(win);
+    win->is_open_to_all = win->all_epoch || win->is_fenced;
     win->has_accessed = false;
 }
 

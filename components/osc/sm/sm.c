@@ -9,13 +9,16 @@
 
 #include <string.h>
 
+enum { PAGE_BYTES = 4096 };
+
 /* What a rank tells the others. Offsets are in its pool, and 0 for what is not there. */
 typedef struct announcement {
     uint64_t control;
     uint64_t batch;
     uint64_t memory;
     uint64_t address;
-    uint64_t is_ready;
+    uint32_t is_ready;
+    uint32_t is_padded; /* the parts of a shared window each start a page */
 } announcement;
 
 /* A window of one rank works without a shared pool, so tenon_alloc_mem serves for everything. */
@@ -57,12 +60,19 @@ static bool is_on_one_host(const tenon_group *group)
 }
 
 /* Rank 0 holds all of a shared window, whose parts follow each other. */
+static int64_t part_bytes(const tenon_win *win, int rank, bool is_padded)
+{
+    int64_t bytes = tenon_min(win->targets[rank].bytes, INT64_MAX / 2);
+    return is_padded ? tenon_round_up(bytes, PAGE_BYTES) : bytes;
+}
+
 static bool allocate_shared_memory(sm_window *window, announcement *own)
 {
     const tenon_win *win = window->win;
+    own->is_padded = tenon_info_lookup_bool(win->hints, "alloc_shared_noncontig", false);
     int64_t total = 0;
     for (int rank = 0; rank < win->size; rank++) {
-        if (__builtin_add_overflow(total, win->targets[rank].bytes, &total))
+        if (__builtin_add_overflow(total, part_bytes(win, rank, own->is_padded), &total))
             return false;
     }
     window->shared_memory = allocate(total, win->hints);
@@ -109,8 +119,8 @@ static void lay_out_shared_memory(sm_window *window, const announcement *first)
     tenon_win *win = window->win;
     char *next = map(window, 0, first->memory, window->shared_memory);
     for (int rank = 0; rank < win->size; rank++) {
-        win->targets[rank].mapped = next;
-        next += win->targets[rank].bytes;
+        win->targets[rank].mapped = first->is_padded && win->targets[rank].bytes == 0 ? NULL : next;
+        next += part_bytes(win, rank, first->is_padded);
     }
     win->base = win->targets[win->rank].mapped;
 }
