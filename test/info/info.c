@@ -1,0 +1,89 @@
+// run: -n 2 -- first "second word"
+#include "check.h"
+
+static const char *lookup(MPI_Info info, const char *key)
+{
+    static char value[MPI_MAX_INFO_VAL + 1];
+    int found;
+    MPI_Info_get_string(info, key, (int[]){sizeof value}, value, &found);
+    return found ? value : "unset";
+}
+
+static void keys_keep_their_order(void)
+{
+    MPI_Info info, copy;
+    char key[MPI_MAX_INFO_KEY];
+    MPI_Info_create(&info);
+    for (int i = 0; i < 40; i++) {
+        snprintf(key, sizeof key, "key %d", i);
+        MPI_Info_set(info, key, "old");
+    }
+    MPI_Info_set(info, "key 1", "né %s");
+    MPI_Info_delete(info, "key 0");
+    MPI_Info_dup(info, &copy);
+    MPI_Info_free(&info);
+    int count;
+    MPI_Info_get_nkeys(copy, &count);
+    CHECK_EQUAL(count, 39);
+    MPI_Info_get_nthkey(copy, 0, key);
+    CHECK_STRING(key, "key 1");
+    CHECK_STRING(lookup(copy, "key 1"), "né %s");
+    CHECK_STRING(lookup(copy, "KEY 1"), "unset");
+    MPI_Info_free(&copy);
+}
+
+static void values_are_cut_to_the_buffer(void)
+{
+    MPI_Info info;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "key", "abcdef");
+    char value[] = "#######";
+    int room = 0;
+    int found;
+    MPI_Info_get_string(info, "key", &room, value, &found);
+    CHECK(found && room == 7 && value[0] == '#');
+    room = 3;
+    MPI_Info_get_string(info, "key", &room, value, &found);
+    CHECK(room == 7 && memcmp(value, "ab\0####", 7) == 0);
+    MPI_Info_get(info, "key", 4, value, &found);
+    CHECK(memcmp(value, "abcd\0##", 7) == 0);
+    MPI_Info_get_valuelen(info, "key", &room, &found);
+    CHECK_EQUAL(room, 6);
+    MPI_Info_free(&info);
+}
+
+static void limits_are_enforced(void)
+{
+    MPI_Info info;
+    MPI_Info_create(&info);
+    char text[2 * MPI_MAX_INFO_VAL] = "";
+    CHECK_CLASS(MPI_Info_set(info, text, "value"), MPI_ERR_INFO_KEY);
+    memset(text, 'x', MPI_MAX_INFO_KEY - 1);
+    CHECK_CLASS(MPI_Info_set(info, text, ""), MPI_SUCCESS);
+    memset(text, 'x', sizeof text - 1);
+    CHECK_CLASS(MPI_Info_set(info, text, "value"), MPI_ERR_INFO_KEY);
+    CHECK_CLASS(MPI_Info_set(info, "key", text), MPI_ERR_INFO_VALUE);
+    CHECK_CLASS(MPI_Info_delete(info, "key"), MPI_ERR_INFO_NOKEY);
+    CHECK_CLASS(MPI_Info_get_nthkey(info, 1, text), MPI_ERR_ARG);
+    MPI_Info_free(&info);
+    info = MPI_INFO_ENV;
+    CHECK_CLASS(MPI_Info_free(&info), MPI_ERR_INFO);
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Info early;
+    MPI_Info_create_env(argc, argv, &early);
+    keys_keep_their_order();
+    MPI_Init(NULL, NULL);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
+    limits_are_enforced();
+    CHECK_STRING(lookup(MPI_INFO_ENV, "command"), argv[0]);
+    CHECK_STRING(lookup(MPI_INFO_ENV, "argv"), "first second word");
+    CHECK_STRING(lookup(MPI_INFO_ENV, "maxprocs"), "2");
+    CHECK_STRING(lookup(MPI_INFO_ENV, "thread_level"), "MPI_THREAD_SINGLE");
+    MPI_Finalize();
+    values_are_cut_to_the_buffer();
+    CHECK_STRING(lookup(early, "argv"), "first second word");
+    return MPI_Info_free(&early);
+}

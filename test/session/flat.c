@@ -1,0 +1,46 @@
+// A thousand sessions, one after another, leave no memory and no descriptor behind.
+// run: -n 2
+// marks: uninstrumented
+#include "check.h"
+
+#include <dirent.h>
+#include <malloc.h>
+
+static int count_descriptors(void)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    CHECK(folder);
+    int count = 0;
+    while (readdir(folder))
+        count++;
+    closedir(folder);
+    return count;
+}
+
+static void use_sessions(int count)
+{
+    while (count--) {
+        MPI_Session session;
+        MPI_Group group;
+        MPI_Comm comm;
+        MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+        MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+        MPI_Comm_create_from_group(group, "flat", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm);
+        MPI_Barrier(comm);
+        MPI_Comm_free(&comm);
+        MPI_Group_free(&group);
+        MPI_Session_finalize(&session);
+    }
+}
+
+int main(void)
+{
+    use_sessions(50);
+    int descriptors = count_descriptors();
+    size_t bytes = mallinfo2().uordblks;
+    use_sessions(1000);
+    CHECK_EQUAL(count_descriptors(), descriptors);
+    /* Under the smallest allocation for each round. */
+    CHECK(mallinfo2().uordblks < bytes + (size_t)16 * 1000);
+    return 0;
+}
