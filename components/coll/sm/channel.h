@@ -62,11 +62,12 @@ static inline void sm_ring_refresh(sm_lane *lane)
 }
 
 /* Takes adjacent bytes within the ring's first `window`. Returns false if readers still need them. */
-static inline bool sm_ring_reserve(sm_lane *lane, int64_t bytes, uint32_t window, uint32_t *position)
+static inline bool sm_ring_reserve(sm_lane *lane, int64_t bytes, int64_t window, uint32_t *position)
 {
     uint32_t length = (uint32_t)tenon_round_up(bytes, TENON_CACHE_LINE);
     uint32_t offset = lane->head & (lane->ring_bytes - 1);
-    uint32_t start = lane->head + (offset + length > window ? lane->ring_bytes - offset : 0);
+    bool wraps = offset + length > tenon_min(window, lane->ring_bytes);
+    uint32_t start = lane->head + (wraps ? lane->ring_bytes - offset : 0);
     if (tenon_unlikely(start + length - lane->known_tail > lane->ring_bytes)) {
         sm_ring_refresh(lane);
         if (start + length - lane->known_tail > lane->ring_bytes)

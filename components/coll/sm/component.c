@@ -5,7 +5,6 @@
 #include "core/coll/team.h"
 #include "round.h"
 
-/* All ranks must decide alike, so these are not parameters. */
 enum {
     CALLS_BEFORE_LANE = 8,
     BYTES_WORTH_A_LANE = 64 << 10,

@@ -17,10 +17,9 @@ enum {
 
 /* What each rank tells the others. */
 typedef struct offer {
-    uint64_t offset; /* 0 if it has no segment */
-    uint32_t ring_bytes;
-    int16_t neighbors; /* -1 if it has no topology, or too many */
-    int16_t is_crowded;
+    uint64_t offset;   /* 0 if it has no segment */
+    int32_t neighbors; /* -1 if it has no topology, or too many */
+    int32_t is_crowded;
 } offer;
 
 static int64_t bytes_in_use;
@@ -103,10 +102,8 @@ static bool exchange_offers(mca_coll_plan *plan, mca_coll_team *team, offer *min
 static void agree(sm_lane *lane, const offer *offers)
 {
     int64_t most_messages = lane->size;
-    lane->ring_bytes = UINT32_MAX;
     lane->serves_neighbors = true;
     for (const offer *each = offers; each < offers + lane->size; each++) {
-        lane->ring_bytes = (uint32_t)tenon_min(lane->ring_bytes, each->ring_bytes);
         lane->is_crowded |= each->is_crowded;
         lane->serves_neighbors &= each->neighbors >= 0;
         most_messages = tenon_max(most_messages, each->neighbors);
@@ -136,15 +133,14 @@ static void connect_member(sm_lane *lane, int rank, int peer, uint64_t offset)
     }
 }
 
-sm_lane *coll_sm_lane_create(mca_coll_plan *plan, mca_coll_team *team, int64_t ring_bytes)
+sm_lane *coll_sm_lane_create(mca_coll_plan *plan, mca_coll_team *team, int64_t wanted_ring_bytes)
 {
     int size = team->size;
-    offer mine = {.ring_bytes = SMALLEST_RING,
-                  .neighbors = (int16_t)count_neighbors(team),
-                  .is_crowded = tenon_wait_is_crowded()};
-    while (2 * (int64_t)mine.ring_bytes <= ring_bytes)
-        mine.ring_bytes *= 2;
-    int64_t bytes = ring_offset(size) + mine.ring_bytes;
+    offer mine = {.neighbors = count_neighbors(team), .is_crowded = tenon_wait_is_crowded()};
+    uint32_t ring_bytes = SMALLEST_RING;
+    while (2 * (int64_t)ring_bytes <= wanted_ring_bytes)
+        ring_bytes *= 2;
+    int64_t bytes = ring_offset(size) + ring_bytes;
     sm_segment *segment = allocate_segment(team, bytes);
     if (segment)
         tenon_shared_locate(segment, (size_t)bytes, &mine.offset);
@@ -164,6 +160,7 @@ sm_lane *coll_sm_lane_create(mca_coll_plan *plan, mca_coll_team *team, int64_t r
     lane->size = size;
     lane->segment = segment;
     lane->ring = (char *)segment + ring_offset(size);
+    lane->ring_bytes = ring_bytes;
     lane->charged_bytes = bytes;
     agree(lane, offers);
     lane->outlets = tenon_alloc_zeroed(size + 1, sizeof(sm_outlet));

@@ -129,8 +129,8 @@ typedef struct sm_lane {
     sm_member members[];
 } sm_lane;
 
-/* Collective and blocking. Returns NULL on all ranks if any cannot take part. `ring_bytes` is a wish. */
-sm_lane *coll_sm_lane_create(mca_coll_plan *plan, mca_coll_team *team, int64_t ring_bytes);
+/* Collective and blocking. Returns NULL on all ranks if any cannot take part. */
+sm_lane *coll_sm_lane_create(mca_coll_plan *plan, mca_coll_team *team, int64_t wanted_ring_bytes);
 
 /* Local. The segment is freed once the other ranks have done the same. */
 void coll_sm_lane_destroy(void *lane);

@@ -6,9 +6,9 @@
 #include <inttypes.h>
 
 enum {
-    /* Small rounds keep to the start of the ring, so that they touch few pages. */
-    SMALL_ROUND_BYTES = 8 << 10,
-    SMALL_WINDOW_BYTES = 128 << 10,
+    /* A round keeps to the start of the ring, so that it touches few pages, but never wraps twice there. */
+    ROUNDS_IN_WINDOW = 4,
+    SMALLEST_WINDOW = 128 << 10,
     COPY_BYTES = 64 << 10,
 };
 
@@ -63,7 +63,7 @@ static TENON_ALWAYS_INLINE bool place_piece(sm_round *round, sm_message *message
         block = lane->held_blocks[--lane->held_count];
         sm_data_pack(&message->data, offset, bytes, sm_block_address(lane, block));
     } else {
-        uint32_t window = round->sent_bytes <= SMALL_ROUND_BYTES ? SMALL_WINDOW_BYTES : lane->ring_bytes;
+        int64_t window = tenon_max(SMALLEST_WINDOW, ROUNDS_IN_WINDOW * round->sent_bytes);
         if (!sm_ring_reserve(lane, bytes, window, position))
             return false;
         sm_data_pack(&message->data, offset, bytes, lane->ring + (*position & (lane->ring_bytes - 1)));

@@ -4,17 +4,24 @@
 /* The order of operations in a lane, and the life of lanes. */
 #include "check.h"
 
+#include <stdbool.h>
+
 enum { ENOUGH_FOR_A_LANE = 10, PENDING = 300, MANY_COMMUNICATORS = 70, LARGE = 100000 };
 
 static int rank;
 static int size;
 
+static void earn_lane(MPI_Comm comm)
+{
+    for (int call = 0; call < ENOUGH_FOR_A_LANE; call++)
+        MPI_Barrier(comm);
+}
+
 static MPI_Comm communicator_with_lane(void)
 {
     MPI_Comm comm;
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);
-    for (int call = 0; call < ENOUGH_FOR_A_LANE; call++)
-        MPI_Barrier(comm);
+    earn_lane(comm);
     return comm;
 }
 
@@ -102,15 +109,21 @@ static void a_freed_lane_stays_readable_for_slower_ranks(void)
     CHECK_EQUAL(values[99], 42);
 }
 
+/* Two ranks use up their memory between themselves, so the others must do without a lane too. */
 static void communicators_beyond_the_memory_limit_work(void)
 {
     MPI_Comm comms[MANY_COMMUNICATORS];
-    for (int index = 0; index < MANY_COMMUNICATORS; index++)
-        comms[index] = communicator_with_lane();
     for (int index = 0; index < MANY_COMMUNICATORS; index++) {
+        bool takes_part = rank < 2 || index == MANY_COMMUNICATORS - 1;
+        MPI_Comm_split(MPI_COMM_WORLD, takes_part ? 0 : 1 + rank, 0, &comms[index]);
+        earn_lane(comms[index]);
+    }
+    for (int index = 0; index < MANY_COMMUNICATORS; index++) {
+        int members;
         int sum = index;
+        MPI_Comm_size(comms[index], &members);
         MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, comms[index]);
-        CHECK_EQUAL(sum, index * size);
+        CHECK_EQUAL(sum, index * members);
         MPI_Comm_free(&comms[index]);
     }
 }

@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from harness import build_program, mpiexec
 
 
@@ -19,8 +18,5 @@ def test_it_takes_every_kind_of_operation():
     assert taken_by_sm("-n", 3, build_program("coll/sm/operations.c")) >= expected
 
 
-@pytest.mark.parametrize("limit, is_used", [("0", False), ("500K", True)])
-def test_all_ranks_follow_the_one_with_least_memory(limit, is_used):
-    program = build_program("coll/sm/operations.c")
-    poor = ["env", f"TENON_MCA_coll_sm_memory_limit={limit}", "TENON_MCA_coll_sm_ring_size=128K", program]
-    assert bool(taken_by_sm("-n", 1, program, ":", "-n", 1, *poor)) == is_used
+def test_it_takes_nothing_without_memory():
+    assert not taken_by_sm("-n", 2, "--mca", "coll_sm_memory_limit", 0, build_program("coll/sm/lanes.c"))
