@@ -33,7 +33,8 @@ libtenon_la_LDFLAGS = -version-info 1:0:0 -Wl,-z,defs -Wl,-Bsymbolic-functions
 # Add libtenon.la to the target's _DEPENDENCIES as well.
 LINK_TENON = -Wl,$(builddir)/.libs/libtenon.so
 LIBRARY_LDFLAGS = $(LINK_TENON) -Wl,-z,defs -Wl,-rpath,'$$ORIGIN'
-PLUGIN_LDFLAGS = $(LINK_TENON) -Wl,-z,defs -Wl,-rpath,'$$ORIGIN/..' -module -avoid-version
+# With code and constants in one segment, a plugin loads with half the mappings.
+PLUGIN_LDFLAGS = $(LINK_TENON) -Wl,-z,defs -Wl,-rpath,'$$ORIGIN/..' -module -avoid-version -Wl,-z,noseparate-code
 TOOL_LDFLAGS = -Wl,--push-state,--no-as-needed $(LINK_TENON) -Wl,--pop-state -Wl,-rpath,'$$ORIGIN/../lib'
 pkglib_LTLIBRARIES =
 

@@ -5,9 +5,12 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+enum { NAME_LIMIT = 512 };
 
 typedef struct record {
     mca_parameter parameter;
@@ -18,6 +21,7 @@ typedef struct record {
 
 static record **records;
 static int record_count;
+static void *records_by_name; /* a search tree */
 
 bool mca_parse_size(const char *text, int64_t *size)
 {
@@ -140,12 +144,15 @@ static bool assign(record *entry, const char *text, mca_source source, const cha
     return true;
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const record *)a)->parameter.name, ((const record *)b)->parameter.name);
+}
+
 static record *find_record(const char *name)
 {
-    for (int i = 0; i < record_count; i++)
-        if (strcmp(records[i]->parameter.name, name) == 0)
-            return records[i];
-    return NULL;
+    record **found = tfind(&(record){.parameter.name = name}, &records_by_name, compare_names);
+    return found ? *found : NULL;
 }
 
 /* A plugin's strings go when it is unloaded; the library's stay. */
@@ -172,6 +179,8 @@ static record *add_record(const mca_parameter_spec *spec, const char *name, cons
     };
     records = tenon_resize(records, record_count + 1, sizeof(record *));
     records[record_count++] = entry;
+    if (!tsearch(entry, &records_by_name, compare_names))
+        tenon_fatal("out of memory for parameter %s", name);
 
     const mca_parameter *parameter = &entry->parameter;
     if (!assign(entry, parameter->default_text, MCA_SOURCE_DEFAULT, "the default"))
@@ -185,13 +194,15 @@ static record *add_record(const mca_parameter_spec *spec, const char *name, cons
 
 void mca_parameter_declare(const mca_parameter_spec *spec, const char *prefix, const mca_component *owner)
 {
-    char *name = tenon_string_format("%s%s", prefix, spec->name);
+    char name[NAME_LIMIT];
+    if (strlen(prefix) + strlen(spec->name) >= sizeof name)
+        tenon_fatal("the name of parameter %s%s is longer than %d bytes", prefix, spec->name, NAME_LIMIT - 1);
+    stpcpy(stpcpy(name, prefix), spec->name);
     record *entry = find_record(name);
     if (!entry)
         entry = add_record(spec, name, owner);
     else if (entry->owner != owner || entry->variable || entry->parameter.type != spec->type)
         tenon_fatal("%s declares parameter %s, which exists already", owner ? owner->path : "libtenon", name);
-    tenon_free(name);
     entry->variable = spec->variable;
     write_variable(entry);
 }
