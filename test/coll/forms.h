@@ -3,6 +3,8 @@
 
 #include "check.h"
 
+#include <stdbool.h>
+
 enum { BLOCKING, NONBLOCKING, PERSISTENT, FORMS };
 
 /* Leaves a request, which is null for the blocking form and not yet started for the persistent one. */

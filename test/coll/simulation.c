@@ -252,6 +252,10 @@ static bool check_default(operation what, int size, int bytes)
     for (int number = 1; name_of(what, number); number++) {
         outcome other;
         const char *name;
+        /* It would take P^2 actions for each of many segments, and is never the cheapest there. */
+        if (bytes > 512 && strcmp(name_of(what, number), "allgather_reduce") == 0) {
+            continue;
+        }
         if (estimate(task, (mca_coll_choice){.algorithm = number}, &other, &name) &&
             other.microseconds < best) {
             best = other.microseconds;

@@ -11,7 +11,7 @@ static const char *for_allgather(int size, int64_t total)
 
 static const char *for_allreduce(const mca_coll_call *call, int size)
 {
-    if (call->bytes <= 32 * KIB || (size <= 2 && call->bytes <= 128 * KIB)) {
+    if (call->bytes <= 16 * KIB || (size <= 2 && call->bytes <= 128 * KIB)) {
         return "recursive_doubling";
     }
     return call->op->commutative ? "rabenseifner" : "recursive_doubling";
@@ -19,7 +19,7 @@ static const char *for_allreduce(const mca_coll_call *call, int size)
 
 static const char *for_alltoall(const mca_coll_call *call, int size)
 {
-    if (size > 16 && call->bytes <= 512) {
+    if (size > 32 && call->bytes <= 512) {
         return "modified_bruck";
     }
     return "linear_sync";
@@ -28,15 +28,15 @@ static const char *for_alltoall(const mca_coll_call *call, int size)
 static const char *for_bcast(const mca_coll_call *call, int size)
 {
     if (size <= 2 || call->bytes <= 32 * KIB) {
-        return call->bytes <= 2 * KIB ? "knomial" : "binomial";
+        return call->bytes <= 8 * KIB ? "knomial" : "binomial";
     }
     return size <= 16 && call->bytes >= size * (int64_t)256 * KIB ? "pipeline" : "scatter_allgather";
 }
 
 static const char *for_reduce(const mca_coll_call *call, int size)
 {
-    if (size <= 2 || call->bytes <= 32 * KIB) {
-        return "binomial";
+    if (size <= 2 || call->bytes <= 16 * KIB) {
+        return call->bytes <= 8 * KIB ? "knomial" : "binomial";
     }
     return call->op->commutative ? "rabenseifner" : "binary";
 }
@@ -49,7 +49,7 @@ static const char *for_scan(const mca_coll_call *call, int size)
 const char *tuned_default_algorithm(const mca_coll_call *call)
 {
     int size = call->team->size;
-    bool suits_tree = size > 8 && call->bytes <= 4 * KIB;
+    bool suits_tree = size > 48 && call->bytes <= 4 * KIB;
     switch (call->operation) {
     case MCA_COLL_ALLGATHER:
         return for_allgather(size, call->bytes * size);
