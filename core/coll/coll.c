@@ -46,6 +46,9 @@ static void publish_settings(void)
 
 void tenon_coll_open(void)
 {
+    /* Level 1 is for the choices of algorithm, so the registry's account of loading starts at level 2. */
+    int verbose = mca_coll_framework.verbose;
+    mca_coll_framework.verbose = verbose > 1 ? verbose : 0;
     mca_framework_open(&mca_coll_framework);
     for (int i = 0; i < mca_coll_framework.count; i++) {
         mca_component *component = mca_coll_framework.components[i];
@@ -55,7 +58,8 @@ void tenon_coll_open(void)
             table->open();
         }
     }
-    if (mca_coll_framework.verbose > 0) {
+    mca_coll_framework.verbose = verbose;
+    if (verbose > 0) {
         tenon_coll_steered = UINT32_MAX;
     }
     publish_settings();

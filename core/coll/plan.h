@@ -93,7 +93,7 @@ void mca_coll_at_release(mca_coll_plan *plan, void (*release)(void *context), vo
  * that team must do so at the same point. It ends the round before and after. */
 void mca_coll_run(mca_coll_plan *plan, const mca_coll_call *call);
 
-/* The same, but only among the modules of lower priority than `above`, and without site rules. */
+/* The same without site rules, and starting below the component named `above`, which is never asked. */
 void mca_coll_run_below(mca_coll_plan *plan, const mca_coll_call *call, const char *above);
 
 /* Runs a blocking collective at once, among the modules below the named component: for a module's set-up,

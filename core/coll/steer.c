@@ -123,27 +123,33 @@ static bool try_rules(mca_coll_plan *plan, const mca_coll_call *call)
     return false;
 }
 
-/* The module after the named one, or the first if `above` is NULL. */
-static const coll_module *first_below(const mca_coll_team *visible, const char *above)
-{
-    const coll_team *team = (const coll_team *)visible;
-    for (int i = team->layer_count; above && i < team->module_count; i++) {
-        if (strcmp(team->modules[i].component->name, above) == 0) {
-            return &team->modules[i + 1];
-        }
-    }
-    return &team->modules[team->layer_count];
-}
-
 static void choose(mca_coll_plan *plan, const mca_coll_call *call)
 {
+    const coll_team *team = (const coll_team *)call->team;
     if (call->team->remote_size == 0 && try_rules(plan, call)) {
         return;
     }
-    for (const coll_module *module = first_below(call->team, NULL);
-         !try_module(module, plan, call, NULL, (cause){0});) {
-        module++;
+    for (int i = team->layer_count; !try_module(&team->modules[i], plan, call, NULL, (cause){0});) {
+        i++;
     }
+}
+
+/* Asks the modules after the named one, and then those before it, which a rule may have passed over. */
+static void choose_other_than(const char *name, mca_coll_plan *plan, const mca_coll_call *call)
+{
+    const coll_team *team = (const coll_team *)call->team;
+    const coll_module *modules = &team->modules[team->layer_count];
+    int count = team->module_count - team->layer_count;
+    int own = name ? count - 1 : -1;
+    while (own >= 0 && strcmp(modules[own].component->name, name) != 0) {
+        own--;
+    }
+    for (int i = own + 1; i < count + tenon_max(own, 0); i++) {
+        if (tenon_coll_offer(&modules[i < count ? i : i - count], plan, call)) {
+            return;
+        }
+    }
+    tenon_coll_offer(&modules[count], plan, call);
 }
 
 void tenon_coll_steer(mca_coll_plan *plan, const mca_coll_call *call)
@@ -166,10 +172,7 @@ void mca_coll_run_below(mca_coll_plan *plan, const mca_coll_call *call, const ch
     if (!above && (tenon_coll_steered & (1U << call->operation))) {
         choose(plan, call);
     } else {
-        for (const coll_module *module = first_below(call->team, above);
-             !tenon_coll_offer(module, plan, call);) {
-            module++;
-        }
+        choose_other_than(above, plan, call);
     }
     mca_coll_end_round(plan);
     outer.error = plan->error;

@@ -14,4 +14,6 @@ def probe(ranks, calls, *options, **keywords):
 def choices(ranks, calls, *options, **keywords):
     """Returns "component/algorithm" and the cause, for each line that coll_base_verbose prints."""
     job = probe(ranks, calls, "--mca", "coll_base_verbose", 1, *options, **keywords)
-    return [(f"{line[3]}/{line[4]}", line[5]) for line in LINE.findall(job.stderr)]
+    lines = LINE.findall(job.stderr)
+    assert len(lines) == job.stderr.count(" coll: "), job.stderr
+    return [(f"{line[3]}/{line[4]}", line[5]) for line in lines]

@@ -134,7 +134,8 @@ int measure_point(series *line, MPI_Comm comm, double seconds)
     double first_times[MAX_CANDIDATES] = {0};
     int wrong_count = 0;
     int running = 0;
-    for (int i = 0; i < line->candidate_count; i++) {
+    /* The built-in choice goes last, since it changes once a component has set itself up. */
+    for (int i = line->candidate_count - 1; i >= 0; i--) {
         if (qualifies(&work, line->candidates[i], result, &wrong_count)) {
             first_times[i] = time_calls(&work, line->candidates[i], 2);
             running++;

@@ -88,8 +88,8 @@ static sm_lane *find_lane(mca_coll_plan *plan, const mca_coll_call *call, module
     }
     if (tenon_likely(self->has_tried))
         return self->lane;
-    bool is_due =
-        ++self->calls > CALLS_BEFORE_LANE || call->bytes >= BYTES_WORTH_A_LANE || depends_on_order(call);
+    bool is_due = plan->choice || ++self->calls > CALLS_BEFORE_LANE || call->bytes >= BYTES_WORTH_A_LANE ||
+                  depends_on_order(call);
     if (is_due && plan->mode == MCA_COLL_BLOCKING) {
         self->has_tried = true;
         self->lane = coll_sm_lane_create(plan, call->team, coll_sm_settings.ring_bytes);

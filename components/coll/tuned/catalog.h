@@ -33,7 +33,8 @@ enum { KIB = 1 << 10, MIB = 1 << 20 };
     X("ring", tuned_allgather_ring, ANY, PLAIN) \
     X("neighbor", tuned_allgather_neighbor, EVEN_SIZE, PLAIN) \
     X("two_proc", tuned_allgather_direct, TWO_RANKS, PLAIN) \
-    X("sparbit", tuned_allgather_bruck, ANY, PLAIN)
+    X("sparbit", tuned_allgather_bruck, ANY, PLAIN) \
+    X("direct-messaging", tuned_allgather_direct, ANY, PLAIN)
 
 #define ALLREDUCE_ALGORITHMS(X) \
     X("basic_linear", tuned_allreduce_tree, ANY, FLAT, .segment = MIB) \

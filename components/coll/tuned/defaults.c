@@ -6,7 +6,10 @@
 static const char *for_allgather(int size, int64_t total)
 {
     /* Bruck's algorithm moves no more bytes than the ring, but its long messages cross the whole network. */
-    return size == 2 ? "two_proc" : total / size < 128 * KIB ? "bruck" : "ring";
+    if (total / size >= 128 * KIB) {
+        return "ring";
+    }
+    return size <= 16 && total / size <= 8 * KIB ? "direct-messaging" : "bruck";
 }
 
 static const char *for_allreduce(const mca_coll_call *call, int size)
