@@ -4,7 +4,7 @@ ACLOCAL_AMFLAGS = -I autotools
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(builddir)
 # Merging neighbouring loads into vectors stalls the hot paths, which read fields that they have just written.
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR) \
-    -fno-plt -fno-semantic-interposition -fno-tree-slp-vectorize
+    -fno-plt -fno-semantic-interposition $(STRING_CFLAGS) -fno-tree-slp-vectorize
 
 bin_PROGRAMS =
 bin_SCRIPTS =

@@ -41,6 +41,12 @@ PKG_CHECK_MODULES([FABRIC], [libfabric >= 1.11])
 PKG_CHECK_MODULES([DW], [libdw])
 PKG_CHECK_MODULES([JSON], [json-c >= 0.15])
 
+# On x86 GCC clears structures with "rep stos", which alone costs more than a small put or a handle's creation.
+saved_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS -Werror -mstringop-strategy=libcall"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [AC_SUBST([STRING_CFLAGS], [-mstringop-strategy=libcall])])
+CFLAGS=$saved_CFLAGS
+
 AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])],
     [AS_IF([test "$enableval" = yes], [AC_SUBST([WERROR], [-Werror])])])

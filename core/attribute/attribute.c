@@ -43,7 +43,9 @@ typedef struct keyval_object {
     tenon_callback copy;
     tenon_callback delete_value;
     intptr_t extra_state;
-    struct tenon_attribute *last_used; /* saves the search, however many attributes an object has */
+    /* The attribute last read or set through it, and whose it is. This saves a search. */
+    const void *last_owner;
+    struct tenon_attribute *last_used;
 } keyval_object;
 
 typedef struct tenon_attribute {
@@ -131,15 +133,12 @@ static void hold_keyval(keyval_object *keyval)
     tenon_handle_open(&keyval->object);
 }
 
-static attribute *find(tenon_attributes *list, keyval_object *keyval)
+static attribute *find(const tenon_attributes *list, const keyval_object *keyval)
 {
-    if (keyval->last_used && keyval->last_used->list == list)
-        return keyval->last_used;
+
     for (attribute *item = list->newest; item; item = item->older) {
-        if (item->keyval == keyval) {
-            keyval->last_used = item;
+        if (item->keyval == keyval)
             return item;
-        }
     }
     return NULL;
 }
@@ -166,14 +165,29 @@ static void add(tenon_attributes *list, keyval_object *keyval, stored_value valu
     *item = (attribute){.list = list, .keyval = keyval, .value = value};
     link_newest(item);
     hold_keyval(keyval);
-    keyval->last_used = item;
+    keyval->last_owner = NULL;
+}
+
+static attribute *find_and_remember(void *owner, keyval_object *keyval)
+{
+    if (keyval->last_owner != owner) {
+        keyval->last_used = find(attributes_of(owner), keyval);
+        keyval->last_owner = keyval->last_used ? owner : NULL;
+    }
+    return keyval->last_used;
+}
+
+/* The attribute, if it is the one that its keyval remembers. */
+static attribute *recall(const void *owner, int number)
+{
+    const keyval_object *keyval = tenon_handle_find((uint32_t)number, TENON_KIND_KEYVAL);
+    return tenon_likely(keyval && keyval->last_owner == owner) ? keyval->last_used : NULL;
 }
 
 static void discard(attribute *item)
 {
     unlink_item(item);
-    if (item->keyval->last_used == item)
-        item->keyval->last_used = NULL;
+    item->keyval->last_owner = NULL;
     tenon_handle_close(&item->keyval->object);
     tenon_free(item);
 }
@@ -204,13 +218,13 @@ static int delete_item(tenon_object *owner, attribute *item)
     return error;
 }
 
-int tenon_attribute_set(void *owner, int keyval, intptr_t value, tenon_attribute_form form)
+static TENON_NOINLINE int search_and_set(void *owner, int keyval, intptr_t value, tenon_attribute_form form)
 {
     keyval_object *key = find_keyval(keyval, (int)((tenon_object *)owner)->kind);
     if (!key)
         return refuse_keyval(keyval);
     tenon_attributes *list = attributes_of(owner);
-    attribute *item = find(list, key);
+    attribute *item = find_and_remember(owner, key);
     if (!item || item->is_being_deleted) {
         add(list, key, make_value(value, form));
         return TENON_SUCCESS;
@@ -219,7 +233,6 @@ int tenon_attribute_set(void *owner, int keyval, intptr_t value, tenon_attribute
     if (error)
         return error;
     item->value = make_value(value, form);
-    key->last_used = item;
     if (item != list->newest) {
         unlink_item(item);
         link_newest(item);
@@ -227,17 +240,38 @@ int tenon_attribute_set(void *owner, int keyval, intptr_t value, tenon_attribute
     return TENON_SUCCESS;
 }
 
-int tenon_attribute_get(void *owner, int keyval, intptr_t *value, int *found, tenon_attribute_form form)
+int tenon_attribute_set(void *owner, int keyval, intptr_t value, tenon_attribute_form form)
+{
+    attribute *item = recall(owner, keyval);
+    if (!item || item->keyval->delete_value.function)
+        return search_and_set(owner, keyval, value, form);
+    /* It keeps its place, since the order matters only to delete callbacks. */
+    item->value = make_value(value, form);
+    return TENON_SUCCESS;
+}
+
+static TENON_NOINLINE int search_and_get(void *owner, int keyval, intptr_t *value, int *found,
+                                         tenon_attribute_form form)
 {
     keyval_object *key = find_keyval(keyval, (int)((tenon_object *)owner)->kind);
     if (!key) {
         *found = tenon_attribute_get_predefined(owner, keyval, value, form);
         return *found ? TENON_SUCCESS : refuse_keyval(keyval);
     }
-    const attribute *item = find(attributes_of(owner), key);
+    const attribute *item = find_and_remember(owner, key);
     *found = item != NULL;
     if (item)
         *value = read_value(&item->value, form);
+    return TENON_SUCCESS;
+}
+
+int tenon_attribute_get(void *owner, int keyval, intptr_t *value, int *found, tenon_attribute_form form)
+{
+    const attribute *item = recall(owner, keyval);
+    if (!item)
+        return search_and_get(owner, keyval, value, found, form);
+    *found = true;
+    *value = read_value(&item->value, form);
     return TENON_SUCCESS;
 }
 

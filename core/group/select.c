@@ -126,8 +126,29 @@ static int select_ranks(tenon_group *group, int count, const int *ranks, bool ex
     return end_selection(&chosen, error, exclude, result);
 }
 
+/* A range of a range is a range. */
+static int take_range(tenon_group *group, int length, int first_rank, int stride, tenon_group **result)
+{
+    int first = tenon_group_peer(group, first_rank);
+    return hand_out(
+        tenon_group_from_range(group->session, length, first, length > 1 ? group->stride * stride : 1),
+        result);
+}
+
+static bool is_range(const tenon_group *group, int count, const int *ranks)
+{
+    for (int i = 0; i < count; i++) {
+        if (ranks[i] < 0 || ranks[i] >= group->size ||
+            (i > 1 && ranks[i] - ranks[i - 1] != ranks[1] - ranks[0]))
+            return false;
+    }
+    return count == 1 || (count > 1 && !group->members && ranks[1] != ranks[0]);
+}
+
 int tenon_group_incl(tenon_group *group, int count, const int *ranks, tenon_group **result)
 {
+    if (is_range(group, count, ranks))
+        return take_range(group, count, ranks[0], count > 1 ? ranks[1] - ranks[0] : 1, result);
     return select_ranks(group, count, ranks, false, result);
 }
 
@@ -170,15 +191,9 @@ int tenon_group_range_incl(tenon_group *group, int count, int ranges[][3], tenon
 {
     if (count != 1 || group->members)
         return select_ranges(group, count, ranges, false, result);
-
-    /* A range of a range is a range. */
     int length = 0;
     int error = measure_range(group, ranges[0], &length);
-    if (error)
-        return error;
-    int first = tenon_group_peer(group, ranges[0][0]);
-    int stride = length > 1 ? group->stride * ranges[0][2] : 1;
-    return hand_out(tenon_group_from_range(group->session, length, first, stride), result);
+    return error ? error : take_range(group, length, ranges[0][0], ranges[0][2], result);
 }
 
 int tenon_group_range_excl(tenon_group *group, int count, int ranges[][3], tenon_group **result)

@@ -10,10 +10,8 @@
 static void destroy(tenon_object *object)
 {
     tenon_info *info = (tenon_info *)object;
-    for (int i = 0; i < info->count; i++) {
+    for (int i = 0; i < info->count; i++)
         tenon_free(info->entries[i].key);
-        tenon_free(info->entries[i].value);
-    }
     tenon_free(info->entries);
     tenon_free(info);
 }
@@ -27,12 +25,21 @@ static tenon_info_entry *find(const tenon_info *info, const char *key)
     return NULL;
 }
 
+/* The value follows the key in one allocation. */
+static tenon_info_entry make_entry(const char *key, const char *value)
+{
+    size_t key_bytes = strlen(key) + 1;
+    size_t value_bytes = strlen(value) + 1;
+    char *both = tenon_alloc(key_bytes + value_bytes);
+    return (tenon_info_entry){memcpy(both, key, key_bytes), memcpy(both + key_bytes, value, value_bytes)};
+}
+
 static void append(tenon_info *info, const char *key, const char *value)
 {
     /* The array doubles whenever the count is a power of two. */
     if ((info->count & (info->count - 1)) == 0)
         info->entries = tenon_resize(info->entries, tenon_max(2 * info->count, 1), sizeof *info->entries);
-    info->entries[info->count++] = (tenon_info_entry){tenon_string_copy(key), tenon_string_copy(value)};
+    info->entries[info->count++] = make_entry(key, value);
 }
 
 const char *tenon_info_lookup(const tenon_info *info, const char *key)
@@ -76,9 +83,9 @@ void tenon_info_put(tenon_info *info, const char *key, const char *value)
         append(info, key, value);
         return;
     }
-    char *copy = tenon_string_copy(value);
-    tenon_free(entry->value);
-    entry->value = copy;
+    char *old = entry->key;
+    *entry = make_entry(key, value);
+    tenon_free(old);
 }
 
 void tenon_info_put_number(tenon_info *info, const char *key, int64_t value)
@@ -166,7 +173,6 @@ int tenon_info_delete(tenon_info *info, const char *key)
         return error ? error : tenon_error(TENON_ERR_INFO_NOKEY, "the key \"%s\" is not set", key);
     }
     tenon_free(entry->key);
-    tenon_free(entry->value);
     info->count--;
     memmove(entry, entry + 1, (info->entries + info->count - entry) * sizeof *entry);
     return TENON_SUCCESS;

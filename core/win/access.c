@@ -112,8 +112,7 @@ static int check_elements(const tenon_type *own, const tenon_type *target)
                        tenon_type_label(own), tenon_type_label(target));
 }
 
-static TENON_ALWAYS_INLINE int run_atomic(tenon_win *win, mca_osc_access *access, int64_t displacement,
-                                          tenon_request **request)
+static TENON_NOINLINE int check_atomic(tenon_win *win, const mca_osc_access *access)
 {
     const tenon_type *type = access->target_type;
     int error = tenon_op_check_accumulate(access->op, type);
@@ -124,6 +123,25 @@ static TENON_ALWAYS_INLINE int run_atomic(tenon_win *win, mca_osc_access *access
     if (!error && access->bytes > 0 && !tenon_type_element(type))
         error =
             tenon_error(TENON_ERR_TYPE, "an atomic operation needs a datatype made of one predefined type");
+    /* Both are predefined and stay for good, so their addresses identify them. */
+    if (!error && tenon_object_is_predefined(&type->object) && type->contiguous) {
+        win->known_op = access->op;
+        win->known_type = type;
+        win->known_kernel = tenon_op_find_kernel(access->op, type);
+    }
+    return error;
+}
+
+static TENON_ALWAYS_INLINE int run_atomic(tenon_win *win, mca_osc_access *access, int64_t displacement,
+                                          tenon_request **request)
+{
+    const tenon_type *type = access->target_type;
+    bool is_known = type == win->known_type && access->op == win->known_op &&
+                    (!access->origin_type || access->origin_type == type) &&
+                    (!access->result_type || access->result_type == type);
+    int error = tenon_likely(is_known) ? TENON_SUCCESS : check_atomic(win, access);
+    if (is_known && access->bytes == access->target_count * type->size)
+        access->kernel = win->known_kernel;
     return error ? error : run(win, win->osc->accumulate, access, displacement, request);
 }
 
@@ -203,19 +221,19 @@ int tenon_fetch_and_op(const void *origin, void *result, tenon_type *type, int r
         return tenon_error(TENON_ERR_TYPE, "this call needs a predefined datatype");
     if (rank != TENON_PROC_NULL && (!result || (!origin && !is_no_op(op))))
         return tenon_error(TENON_ERR_BUFFER, "a buffer is a null pointer");
-    int error = tenon_op_check_accumulate(op, type);
     mca_osc_access access = one_element(origin, result, type, rank, op);
-    return error ? error : run(win, win->osc->accumulate, &access, displacement, NULL);
+    return run_atomic(win, &access, displacement, NULL);
 }
 
 int tenon_compare_and_swap(const void *origin, const void *compare, void *result, tenon_type *type, int rank,
                            int64_t displacement, tenon_win *win)
 {
     /* Integers, logicals and bytes are the types that have one of these two operations. */
-    if (!tenon_op_find_kernel(tenon_op_predefined(TENON_BAND), type) &&
+    if (type != win->swap_type && !tenon_op_find_kernel(tenon_op_predefined(TENON_BAND), type) &&
         !tenon_op_find_kernel(tenon_op_predefined(TENON_LAND), type))
         return tenon_error(TENON_ERR_TYPE, "compare-and-swap needs an integer, logical or byte type, not %s",
                            tenon_type_label(type));
+    win->swap_type = type;
     if (rank != TENON_PROC_NULL && (!origin || !compare || !result))
         return tenon_error(TENON_ERR_BUFFER, "a buffer is a null pointer");
     mca_osc_access access = one_element(origin, result, type, rank, tenon_op_predefined(TENON_REPLACE));

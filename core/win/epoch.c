@@ -3,8 +3,6 @@
 #include "core/request/wait.h"
 #include "core/win/private.h"
 
-enum { CALLS_PER_PROGRESS = 64 };
-
 static bool has_access_epoch(const tenon_win *win)
 {
     return win->lock_count > 0 || win->all_epoch || win->started;
@@ -16,15 +14,6 @@ static void note_change(tenon_win *win)
     win->is_fenced = win->is_fenced && !has_access_epoch(win);
     win->is_open_to_all = win->all_epoch || win->is_fenced;
     win->has_accessed = false;
-}
-
-/* Programs poll windows with calls that may never wait, while other ranks need this one's progress or CPU. */
-static void keep_moving(tenon_win *win)
-{
-    if (tenon_unlikely(++win->calls_since_progress == CALLS_PER_PROGRESS)) {
-        win->calls_since_progress = 0;
-        tenon_progress_or_yield();
-    }
 }
 
 static int check_assertions(int assertions, int allowed)
@@ -214,7 +203,7 @@ static int release(tenon_win *win, int rank, int *epoch)
     *epoch = TENON_EPOCH_NONE;
     win->lock_count -= rank != MCA_OSC_ALL;
     note_change(win);
-    keep_moving(win);
+    tenon_win_keep_moving(win);
     return error;
 }
 
@@ -235,11 +224,6 @@ int tenon_win_lock(int type, int rank, int assertions, tenon_win *win)
     return acquire(win, rank, &win->targets[rank].epoch, assertions, type == TENON_LOCK_EXCLUSIVE);
 }
 
-static bool is_locked(const tenon_win *win, int rank)
-{
-    return win->targets[rank].epoch > TENON_EPOCH_STARTED;
-}
-
 static TENON_COLD int refuse_unlocked(const tenon_win *win, int rank)
 {
     if (rank == TENON_PROC_NULL)
@@ -251,7 +235,7 @@ static TENON_COLD int refuse_unlocked(const tenon_win *win, int rank)
 
 int tenon_win_unlock(int rank, tenon_win *win)
 {
-    if (!tenon_win_has_rank(win, rank) || !is_locked(win, rank))
+    if (!tenon_win_has_rank(win, rank) || !tenon_win_is_locked(win, rank))
         return refuse_unlocked(win, rank);
     return release(win, rank, &win->targets[rank].epoch);
 }
@@ -273,13 +257,13 @@ int tenon_win_unlock_all(tenon_win *win)
 
 static int flush(tenon_win *win, int rank, bool local)
 {
-    keep_moving(win);
+    tenon_win_keep_moving(win);
     return local ? win->osc->flush_local(win, rank) : win->osc->flush(win, rank);
 }
 
 int tenon_win_flush(int rank, tenon_win *win, bool local)
 {
-    if (!tenon_win_has_rank(win, rank) || !(win->all_epoch || is_locked(win, rank)))
+    if (!tenon_win_has_rank(win, rank) || !tenon_win_may_flush(win, rank))
         return refuse_unlocked(win, rank);
     return flush(win, rank, local);
 }
@@ -293,7 +277,7 @@ int tenon_win_flush_all(tenon_win *win, bool local)
 
 int tenon_win_sync(tenon_win *win)
 {
-    keep_moving(win);
+    tenon_win_keep_moving(win);
     atomic_thread_fence(memory_order_seq_cst);
     return TENON_SUCCESS;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/error/error.h"
+#include "core/request/wait.h"
 #include "core/win/win.h"
 
 /* How this process has opened a target, or all of them. */
@@ -20,6 +21,26 @@ static inline bool tenon_win_has_rank(const tenon_win *win, int rank)
 static inline int tenon_win_refuse_rank(const tenon_win *win, int rank)
 {
     return tenon_error(TENON_ERR_RANK, "rank %d is not in a window of %d processes", rank, win->size);
+}
+
+static inline bool tenon_win_is_locked(const tenon_win *win, int rank)
+{
+    return win->targets[rank].epoch > TENON_EPOCH_STARTED;
+}
+
+static inline bool tenon_win_may_flush(const tenon_win *win, int rank)
+{
+    return win->all_epoch || tenon_win_is_locked(win, rank);
+}
+
+/* Programs poll windows with calls that may never wait, while other ranks need this one's progress or CPU. */
+static inline void tenon_win_keep_moving(tenon_win *win)
+{
+    enum { CALLS_PER_PROGRESS = 64 };
+    if (tenon_unlikely(++win->calls_since_progress == CALLS_PER_PROGRESS)) {
+        win->calls_since_progress = 0;
+        tenon_progress_or_yield();
+    }
 }
 
 /* Returns MPI_ERR_RMA_SYNC if a lock, start or post of this process has not been ended. */

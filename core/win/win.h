@@ -10,7 +10,7 @@
 typedef struct tenon_win_target {
     int64_t bytes;
     int64_t unit; /* of displacements */
-    char *mapped; /* its base in this process, which the module sets if loads and stores reach it */
+    char *mapped; /* its base in this process, or NULL; see framework/osc/osc.h */
     int epoch;    /* the core's: how this process has opened it */
 } tenon_win_target;
 
@@ -37,6 +37,11 @@ typedef struct tenon_win {
     unsigned calls_since_progress;
     tenon_group *started;
     bool is_posted;
+    /* What the last atomic operations were checked for, which saves checking a run of them. */
+    const tenon_type *swap_type;
+    const tenon_op *known_op;
+    const tenon_type *known_type;
+    tenon_op_kernel *known_kernel;
     uint64_t completes_expected;
     intptr_t bytes; /* this and the next as the attributes show them */
     int unit;

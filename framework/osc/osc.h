@@ -3,7 +3,10 @@
  * The core checks arguments, epochs and, except in a dynamic window, ranges; it never passes TENON_PROC_NULL
  * or an empty access. A module moves the data and synchronises. It waits only in tenon_wait_until, may talk
  * over win->comm, and keeps its state in win->module (core/win/win.h). Slots that return an int return an
- * error as tenon_error does. */
+ * error as tenon_error does.
+ *
+ * A module that sets a target's `mapped` address promises that every operation on it is done when its slot
+ * returns. The core may then put, get and flush there by itself, with loads, stores and a fence. */
 #pragma once
 
 #include "base/compiler.h"
@@ -31,6 +34,9 @@ typedef struct mca_osc_access {
     struct tenon_type *result_type;
 
     struct tenon_op *op; /* predefined; NULL for put and get */
+    /* A shortcut, or NULL: all sides are `target_count` adjacent elements of one predefined type, and this is
+     * the operation's kernel for them (core/op/op.h). */
+    void (*kernel)(const void *left, const void *right, void *out, int64_t count);
     const void *compare; /* not NULL for compare-and-swap, which replaces one element if it equals this */
     /* If not NULL, and the slot succeeds, the module completes it once the origin's buffers are done with. */
     struct tenon_request *request;

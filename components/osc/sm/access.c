@@ -30,15 +30,28 @@ static TENON_NOINLINE void accumulate_in_pieces(char *target, const mca_osc_acce
     }
 }
 
+/* The constant sizes compile to one comparison each. */
+static TENON_ALWAYS_INLINE bool are_equal(const void *first, const void *second, int64_t bytes)
+{
+    if (bytes == sizeof(int64_t))
+        return memcmp(first, second, sizeof(int64_t)) == 0;
+    return (bytes == sizeof(int32_t) ? memcmp(first, second, sizeof(int32_t))
+                                     : memcmp(first, second, bytes)) == 0;
+}
+
 static TENON_ALWAYS_INLINE void accumulate(sm_control *control, char *target, const mca_osc_access *access)
 {
     const tenon_type *origin_type = access->origin_type;
     sm_lock_updates(control);
     /* Compared first, since programs let `compare` and `result` be the same variable. */
-    bool applies = origin_type && (!access->compare || memcmp(target, access->compare, access->bytes) == 0);
+    bool applies = origin_type && (!access->compare || are_equal(target, access->compare, access->bytes));
     if (access->result_type)
         copy(access->result, access->result_type, target, access->target_type, access->bytes);
-    if (applies && origin_type->contiguous)
+    if (access->kernel)
+        access->kernel(access->origin, target, target, access->target_count);
+    else if (applies && access->op->object.handle == TENON_REPLACE)
+        copy(target, access->target_type, access->origin, origin_type, access->bytes);
+    else if (applies && origin_type->contiguous)
         tenon_op_accumulate(access->op, access->target_type, target, 0, access->bytes,
                             tenon_address_add(access->origin, origin_type->true_lb));
     else if (applies)
