@@ -1,4 +1,4 @@
-// group: files ranks=2 floor=files.c
+// group: files ranks=2 floor=cases/files.c
 // group: collective-files ranks=2
 /* Reads and writes of a file in /tmp that stays in the page cache. The floor is pread and pwrite. */
 #include "bench.h"
