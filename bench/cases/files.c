@@ -46,6 +46,15 @@ static void read_together(long iterations)
         MPI_File_read_at_all(file, 0, buffer, BYTES_EACH / sizeof(double), MPI_DOUBLE, MPI_STATUS_IGNORE);
 }
 
+/* Must come first, since it reads the peak of the whole process. */
+static double buffer_memory(void)
+{
+    double before = bench_memory("VmRSS");
+    write_together(1);
+    read_together(1);
+    return bench_memory("VmHWM") - before;
+}
+
 /* The ranks share the last dimension, so each has runs of `run` doubles. */
 static void offer_array(int planes, int run, const char *name)
 {
@@ -57,6 +66,8 @@ static void offer_array(int planes, int run, const char *name)
     MPI_Type_create_subarray(3, sizes, part, starts, MPI_ORDER_C, MPI_DOUBLE, &type);
     MPI_Type_commit(&type);
     MPI_File_set_view(file, 0, MPI_DOUBLE, type, "native", MPI_INFO_NULL);
+    if (run == 1)
+        bench_measure(buffer_memory, "MiB", "buffers of a strided write and read");
     bench_time(write_together, 1, "write_all 8 MiB, %s", name);
     bench_time(read_together, 1, "read_all 8 MiB, %s", name);
     MPI_Type_free(&type);

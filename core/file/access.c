@@ -67,7 +67,8 @@ static int prepare(tenon_file_how how, int64_t offset, tenon_file *file, const v
     return TENON_SUCCESS;
 }
 
-static int transfer(tenon_file *file, mca_io_access *access, int64_t count)
+/* Inlined, since each return that follows a system call is mispredicted. */
+static TENON_ALWAYS_INLINE int transfer(tenon_file *file, mca_io_access *access, int64_t count)
 {
     if (access->bytes == 0)
         return TENON_SUCCESS;
@@ -99,7 +100,7 @@ static bool aggregates(tenon_file *file, tenon_file_how how)
 }
 
 /* Does what one rank can do alone, unless the module wants all of them for it. */
-static void start_job(tenon_file_job *job, tenon_file_how how, int64_t count)
+static TENON_ALWAYS_INLINE void start_job(tenon_file_job *job, tenon_file_how how, int64_t count)
 {
     if (aggregates(job->file, how)) {
         job->phase = TENON_JOB_STEPPING;

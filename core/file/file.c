@@ -19,7 +19,7 @@ static void destroy(tenon_object *object)
 {
     tenon_file *file = (tenon_file *)object;
     if (file->opened)
-        file->module->close(file->opened);
+        file->module->close(file->opened, false);
     tenon_file_release_view(file);
     tenon_errhandler_release(file->errhandler);
     tenon_object_release(&file->comm->object);
@@ -135,10 +135,8 @@ int tenon_file_close(tenon_file **closed)
     tenon_file_drain(file);
     int error = tenon_file_agree(file->comm, sync_on_close && !deleting ? sync_writes(file) : TENON_SUCCESS);
 
-    int last_error = file->module->close(file->opened);
+    int last_error = file->module->close(file->opened, deleting && file->comm->rank == 0);
     file->opened = NULL;
-    if (deleting && file->comm->rank == 0 && !last_error)
-        last_error = file->module->remove(file->path);
     error = tenon_file_agree(file->comm, error ? error : last_error);
 
     if (error)

@@ -47,8 +47,8 @@ typedef struct mca_io_module {
      * it wants `close` called. `info` may be NULL. */
     int (*open)(struct tenon_comm *comm, const char *path, int mode, const struct tenon_info *info,
                 mca_io_file **file);
-    /* Local, and frees `file`. No rank uses the file any more. */
-    int (*close)(mca_io_file *file);
+    /* Local, and frees `file`. No rank uses the file any more. One rank may be told to delete it too. */
+    int (*close)(mca_io_file *file, bool and_remove);
     int (*remove)(const char *path);
 
     /* Collective. Follows opening and each change of view or hints. The view is valid until the next call. */

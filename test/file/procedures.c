@@ -1,5 +1,6 @@
 // run: -n 1
 // run: -n 3
+// run: -n 2 --mca btl self,ofi --mca btl_ofi_if_include lo
 #include "check.h"
 
 #include <fcntl.h>
@@ -330,6 +331,17 @@ static void sizes_and_hints_take_effect(void)
     MPI_File_close(&file);
 }
 
+static void deletion_on_close_survives_a_change_of_folder(void)
+{
+    MPI_File file = open_file(FRESH);
+    int folder = open(".", O_RDONLY);
+    CHECK(chdir("/") == 0);
+    MPI_File_write_shared(file, &rank, 1, MPI_INT, MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
+    CHECK(fchdir(folder) == 0 && access(PATH, F_OK) != 0);
+    close(folder);
+}
+
 int main(void)
 {
     MPI_Init(NULL, NULL);
@@ -345,5 +357,6 @@ int main(void)
     external32_scales_the_view();
     user_representations_convert_in_batches();
     sizes_and_hints_take_effect();
+    deletion_on_close_survives_a_change_of_folder();
     MPI_Finalize();
 }

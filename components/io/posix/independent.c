@@ -54,7 +54,7 @@ static bool take_run(void *context, int64_t displacement, int64_t bytes, const t
 }
 
 /* Reads stretches of the file, holes and all, and picks the view's bytes out of them. */
-static void sieve(flow *part)
+static TENON_NOINLINE void sieve(flow *part)
 {
     const mca_io_file *file = part->file;
     char *scratch = tenon_alloc(SCRATCH_BYTES);
@@ -76,7 +76,7 @@ static void sieve(flow *part)
     tenon_free(scratch);
 }
 
-static void move_flow(flow *part)
+static TENON_ALWAYS_INLINE void move_flow(flow *part)
 {
     const tenon_type *view = part->file->view.type;
     if (view->contiguous)
@@ -90,7 +90,8 @@ static void move_flow(flow *part)
 }
 
 /* Moves the next `bytes` of the access from or to `data`. */
-static int move_part(const mca_io_file *file, mca_io_access *access, char *data, int64_t bytes)
+static TENON_ALWAYS_INLINE int move_part(const mca_io_file *file, mca_io_access *access, char *data,
+                                         int64_t bytes)
 {
     flow part = {
         .file = file,

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -61,6 +62,13 @@ static int64_t number_hint(const tenon_info *hints, const char *key, int base, i
     return end != text && !*end && value >= least ? value : otherwise;
 }
 
+static char *full_path_of(const char *path)
+{
+    char folder[PATH_MAX];
+    bool is_relative = path[0] != '/' && getcwd(folder, sizeof folder);
+    return is_relative ? tenon_string_format("%s/%s", folder, path) : tenon_string_copy(path);
+}
+
 static int open_file(tenon_comm *comm, const char *path, int mode, const tenon_info *info,
                      mca_io_file **opened)
 {
@@ -68,6 +76,7 @@ static int open_file(tenon_comm *comm, const char *path, int mode, const tenon_i
     *file = (mca_io_file){
         .comm = comm,
         .path = tenon_string_copy(path),
+        .full_path = full_path_of(path),
         .descriptor = -1,
         .permissions = (int)(number_hint(info, "file_perm", 8, 0, 0666) & 0777),
         .collective_buffering = true,
@@ -86,20 +95,23 @@ static int open_file(tenon_comm *comm, const char *path, int mode, const tenon_i
     return error || file->descriptor >= 0 ? error : open_descriptor(file, mode);
 }
 
-static int close_file(mca_io_file *file)
+static int remove_file(const char *path)
+{
+    return unlink(path) == 0 ? TENON_SUCCESS : posix_error("delete", path);
+}
+
+static int close_file(mca_io_file *file, bool and_remove)
 {
     bool failed = file->descriptor >= 0 && close(file->descriptor) != 0 && errno != EINTR;
     int error = failed ? posix_error("close", file->path) : TENON_SUCCESS;
+    if (and_remove && !error)
+        error = remove_file(file->full_path);
     posix_pointer_close(file);
+    tenon_free(file->full_path);
     tenon_free(file->window);
     tenon_free(file->path);
     tenon_free(file);
     return error;
-}
-
-static int remove_file(const char *path)
-{
-    return unlink(path) == 0 ? TENON_SUCCESS : posix_error("delete", path);
 }
 
 static int configure(mca_io_file *file, const mca_io_view *view, const tenon_info *hints)

@@ -15,6 +15,7 @@
 struct mca_io_file {
     tenon_comm *comm;
     char *path;
+    char *full_path; /* still right after the program changes its folder */
     int descriptor;
     int permissions;
     mca_io_view view;

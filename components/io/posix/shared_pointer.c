@@ -48,7 +48,7 @@ int posix_pointer_open(mca_io_file *file)
     int error =
         tenon_bcast(place, 2, tenon_type_predefined(TENON_UINT64_T), 0, comm, MCA_COLL_BLOCKING, NULL);
     if (!place[0])
-        file->pointer_path = hidden_name(file->path, place[1]);
+        file->pointer_path = hidden_name(file->full_path, place[1]);
     else if (comm->rank != 0)
         file->pointer = tenon_shared_map(tenon_group_peer(comm->group, 0), place[0]);
     return error;
