@@ -13,6 +13,7 @@ MANUAL_TITLES = {
     "tenon_check": "check a Tenon plugin against its framework's contracts",
     "tenon_heatmap": "draw the traffic that Tenon's monitor recorded",
     "tenon_info": "show Tenon's components and parameters",
+    "tenon_tune": "measure collective algorithms and write tuning rules",
 }
 
 INTRODUCTION = """\

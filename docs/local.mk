@@ -3,7 +3,8 @@ dist_man1_MANS = \
     docs/man/mpiexec.1 \
     docs/man/tenon_check.1 \
     docs/man/tenon_heatmap.1 \
-    docs/man/tenon_info.1
+    docs/man/tenon_info.1 \
+    docs/man/tenon_tune.1
 
 INSTALL_HOOKS += install-manual-names
 UNINSTALL_HOOKS += uninstall-manual-names

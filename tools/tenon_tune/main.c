@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 static const char usage[] =
-    "Usage: mpiexec -n N tenon_tune -o RULES.json [OPTION]...\n"
-    "Checks and times every collective algorithm on this job's ranks, and writes rules for those that beat\n"
+    "Usage: tenon_tune -o RULES.json [OPTION]...\n"
+    "Run under mpiexec. Checks and times every collective algorithm, and writes rules for those that beat\n"
     "the built-in choice. The measurements go to RULES.csv and, if gnuplot is installed, RULES.svg.\n"
     "\n"
     "  -o, --output FILE      the rules file to write or replace\n"
