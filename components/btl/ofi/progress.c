@@ -107,9 +107,16 @@ bool ofi_progress(void)
     /* While the last poll's packets last, there is no need to ask for more. */
     static bool was_delivering;
     bool needs_sweep;
-    ofi_poll_count++;
     bool worked = exchange_with_libfabric(!was_delivering || tenon_list_is_empty(&arrived), &needs_sweep);
+    ofi_poll_count++;
     was_delivering = deliver_arrived();
+    if (was_delivering) {
+        /* Answers leave now, and the application's next send does not count as following them. */
+        pthread_mutex_lock(&ofi_lock);
+        ofi_send_backlog();
+        pthread_mutex_unlock(&ofi_lock);
+        ofi_poll_count++;
+    }
     if (needs_sweep)
         ofi_links_sweep();
     return worked || was_delivering || needs_sweep;

@@ -60,7 +60,8 @@ static int get_info(const char *provider, const char *source, struct fi_info **o
     struct fi_info *hints = library.dupinfo(NULL);
     if (!hints)
         return -FI_ENOMEM;
-    hints->caps = FI_MSG | FI_RMA | FI_SEND | FI_RECV | FI_READ | FI_REMOTE_READ | FI_REMOTE_COMM;
+    hints->caps =
+        FI_MSG | FI_RMA | FI_SEND | FI_RECV | FI_READ | FI_REMOTE_READ | FI_LOCAL_COMM | FI_REMOTE_COMM;
     hints->mode = FI_CONTEXT | FI_CONTEXT2;
     hints->ep_attr->type = FI_EP_RDM;
     hints->tx_attr->msg_order = FI_ORDER_SAS;

@@ -8,7 +8,13 @@
 #include <rdma/fi_cm.h>
 #include <rdma/fi_endpoint.h>
 
-enum { POSTED_PACKETS = 16, SPARE_PACKETS = 16, COMPLETIONS_AT_ONCE = 16, COMPLETION_QUEUE_SIZE = 8192 };
+enum {
+    POSTED_OVER_SOCKETS = 4,
+    POSTED_OVER_HARDWARE = 64,
+    SPARE_PACKETS = 16,
+    COMPLETIONS_AT_ONCE = 16,
+    COMPLETION_QUEUE_SIZE = 8192
+};
 
 pthread_mutex_t ofi_lock = PTHREAD_MUTEX_INITIALIZER;
 ofi_rail *ofi_rails;
@@ -120,7 +126,8 @@ static void open_rail(ofi_rail *rail)
     require(fi_enable(rail->endpoint), rail, "enable an endpoint");
     rail->name_bytes = sizeof rail->name;
     require(fi_getname(&rail->endpoint->fid, rail->name, &rail->name_bytes), rail, "name an endpoint");
-    for (int i = 0; i < POSTED_PACKETS; i++)
+    /* Over sockets the kernel holds what has no buffer yet, and a few buffers stay in the cache. */
+    for (int i = ofi_provider_uses_ip() ? POSTED_OVER_SOCKETS : POSTED_OVER_HARDWARE; i > 0; i--)
         ofi_packet_post(ofi_packet_take(rail));
 }
 
@@ -148,8 +155,9 @@ ofi_rail *ofi_rail_at(const ofi_address *local)
 
 static void close_rail(ofi_rail *rail)
 {
-    /* A region that is bound to the endpoint can only be closed after it. */
-    fi_close(&rail->endpoint->fid);
+    /* An endpoint that stays open may still write to its packets. */
+    if (fi_close(&rail->endpoint->fid) != 0)
+        return;
     tenon_list_for_each(link, &rail->packets)
         free_packet(tenon_container_of(link, ofi_packet, in_rail));
     fi_close(&rail->completions->fid);

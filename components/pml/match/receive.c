@@ -1,14 +1,22 @@
 /* The receiver's side of each protocol. Nothing in a packet is trusted until it is checked. */
 #include "base/copy.h"
+#include "core/runtime/runtime.h"
 #include "queues.h"
 
 /* Receives that have matched and still wait for data. */
 static int receives_under_way;
 
+/* Over a network each return is a system call, so it waits for more. Another job's credit is unknown. */
+static bool is_worth_returning(const match_peer *peer)
+{
+    return peer->shares_memory || peer->index >= tenon_job.size ||
+           peer->credit_owed >= match_credit_per_peer / 8;
+}
+
 static inline void return_credit(match_peer *peer, int64_t bytes)
 {
     peer->credit_owed += bytes + MESSAGE_COST;
-    if (tenon_unlikely(peer->credit_owed >= CREDIT_BATCH)) {
+    if (tenon_unlikely(peer->credit_owed >= CREDIT_BATCH) && is_worth_returning(peer)) {
         match_send_control(peer, control_header(PACKET_CREDIT, peer->credit_owed), NULL, 0);
         peer->credit_owed = 0;
     }
