@@ -7,7 +7,7 @@ enum {
     /* A poll is a system call, which would slow shared memory down. So a network that has been quiet for this
      * long is polled at intervals, counted in spins because the clock costs too much as well. */
     QUIET_NS = 1000000,
-    QUIET_INTERVAL_NS = 10000,
+    QUIET_INTERVAL_NS = 20000,
     LONGEST_STRIDE = 1024,
     SLEEPING_RAIL_LIMIT = OFI_ADDRESS_LIMIT
 };

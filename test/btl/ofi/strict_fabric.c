@@ -50,7 +50,9 @@ static int open_endpoint(struct fid_domain *domain, struct fi_info *info, struct
                          void *context)
 {
     int error = real_domain->endpoint(domain, info, endpoint, context);
-    assert(!error);
+    /* A provider opens its own connections through this slot too. */
+    if (error || info->ep_attr->type != FI_EP_RDM)
+        return error;
     message_table = *(real_messages = (*endpoint)->msg);
     message_table.sendmsg = checked_send;
     message_table.recv = checked_recv;
