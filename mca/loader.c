@@ -1,8 +1,10 @@
 /* Loads one plugin file, and checks that it is what its name says. */
 #include "base/memory.h"
+#include "base/message.h"
 #include "mca/private.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
@@ -63,6 +65,9 @@ static char *open_library(mca_component *component)
     void *bound = dlopen(component->path, RTLD_NOW | RTLD_LOCAL);
     if (!bound) {
         const char *why = dlerror();
+        /* The plugin is sound, and going on without it would set this rank apart from the others. */
+        if (strstr(why, strerror(EMFILE)))
+            tenon_fatal("out of descriptors while loading %s; raise the limit (ulimit -n)", component->path);
         size_t length = strlen(component->path);
         bool repeats_path = strncmp(why, component->path, length) == 0 && why[length] == ':';
         return tenon_string_copy(repeats_path ? why + length + strlen(": ") : why);

@@ -4,7 +4,8 @@
  * Reordering is explicit: a sender's stamp waits in a store buffer while its later loads go ahead. Only its
  * own read-modify-write or the receiver's barrier forces it out. Each -DBREAK_ removes one step. */
 #define SENDERS 2
-#define MESSAGES 2
+/* The first sends two messages, and the second one. */
+#define MESSAGES(who) (2 - who)
 
 byte stamped[SENDERS];
 byte buffered[SENDERS];
@@ -24,7 +25,7 @@ active [SENDERS] proctype sender()
     byte me = _pid;
     bool was_set;
     do
-    :: buffered[me] == MESSAGES -> break
+    :: buffered[me] == MESSAGES(me) -> break
     :: else ->
         buffered[me]++;
         if
@@ -55,17 +56,15 @@ end:
     od
 }
 
-byte received[SENDERS];
-bool polled[SENDERS] = true;
-bool worked;
-byte each;
-
 inline poll()
 {
     worked = false;
     if
     :: summary ->
         summary = false;
+#ifndef BREAK_RING_IS_WORK
+        worked = true;
+#endif
         for (each : 0 .. SENDERS - 1) {
             atomic { polled[each] = polled[each] || rung[each]; rung[each] = false }
         }
@@ -102,8 +101,12 @@ inline park()
 
 active proctype receiver()
 {
+    byte received[SENDERS];
+    bool polled[SENDERS] = true;
+    bool worked;
+    byte each;
     do
-    :: received[0] + received[1] == SENDERS * MESSAGES -> break
+    :: received[0] + received[1] == MESSAGES(0) + MESSAGES(1) -> break
     :: else ->
         if
         :: poll()

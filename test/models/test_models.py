@@ -24,6 +24,7 @@ def test_the_protocol_is_right(model, tmp_path):
 @pytest.mark.parametrize("model, safeguard", [
     ("channel", "RELEASE_STAMP"), ("channel", "ACQUIRE_STAMP"), ("channel", "RELEASE_COUNT"),
     ("doorbell", "BARRIER"), ("doorbell", "SECOND_LOOK"), ("doorbell", "LAST_POLL"),
+    ("doorbell", "RING_IS_WORK"),
 ])
 def test_each_safeguard_is_needed(model, safeguard, tmp_path):
     assert errors_in(model, tmp_path, f"-DBREAK_{safeguard}") > 0

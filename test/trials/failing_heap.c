@@ -1,6 +1,7 @@
 /* Preloaded, this fails the allocation number $FAIL_AT among those that libtenon makes. With $FAIL_AT=0 it
- * fails none, and prints how many there were. */
+ * fails none, and prints each one's number and where it was asked for. */
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -21,7 +22,15 @@ static bool fails(void *caller)
     Dl_info found;
     if (!dladdr(caller, &found) || !strstr(found.dli_fname, "libtenon"))
         return false;
-    return ++count == atol(getenv("FAIL_AT"));
+    long failing = atol(getenv("FAIL_AT"));
+    count++;
+    if (failing == 0) {
+        /* This function, the wrapper, base/memory.c, and two callers. */
+        void *frames[5] = {0};
+        backtrace(frames, 5);
+        dprintf(1, "allocation %ld from %p,%p\n", count, frames[3], frames[4]);
+    }
+    return count == failing;
 }
 
 #define UNLESS_FAILING(allocation) (fails(__builtin_return_address(0)) ? NULL : (allocation))
@@ -50,10 +59,4 @@ int vasprintf(char **text, const char *format, va_list arguments)
 {
     int (*real)(char **, const char *, va_list) = dlsym(RTLD_NEXT, "vasprintf");
     return fails(__builtin_return_address(0)) ? -1 : real(text, format, arguments);
-}
-
-__attribute__((destructor)) static void report(void)
-{
-    if (atol(getenv("FAIL_AT")) == 0)
-        printf("allocations: %ld\n", count);
 }

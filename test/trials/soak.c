@@ -311,7 +311,8 @@ int main(int argc, char **argv)
     usage before = measure();
     long steps = run_for(strtod(argv[1], NULL) * 3 / 4, &comm);
     usage after = measure();
-    printf("rank %d: over the last %ld steps: heap %ld to %ld kB, resident %ld to %ld kB, descriptors %ld to %ld\n",
+    printf("rank %d: over the last %ld steps: heap %ld to %ld kB, resident %ld to %ld kB, descriptors %ld to "
+           "%ld\n",
            rank, steps, before.heap_bytes / 1000, after.heap_bytes / 1000, before.resident_bytes / 1000,
            after.resident_bytes / 1000, before.descriptors, after.descriptors);
 

@@ -106,8 +106,8 @@ def test_a_cpu_quota(trials):
         group.rmdir()
 
 
-@pytest.mark.parametrize("half", [0, 1])
-def test_failing_each_allocation_gives_an_error_or_the_right_result(trials, tmp_path, half):
+def test_failing_each_allocation_gives_an_error_or_the_right_result(trials, tmp_path):
+    """Tries one allocation from each place in the code; with EVERY_ALLOCATION=1, all of them."""
     heap = tmp_path / "failing_heap.so"
     run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", TEST / "trials/failing_heap.c", "-o", heap)
 
@@ -115,9 +115,10 @@ def test_failing_each_allocation_gives_an_error_or_the_right_result(trials, tmp_
         failing = ["-x", f"LD_PRELOAD={heap}", "-x", f"FAIL_AT={number}", trials, "brief"]
         return mpiexec("-n", 1, trials, "brief", ":", "-n", 1, *failing, status=None, timeout=20)
 
-    count = int(re.search(r"allocations: (\d+)", job_failing_at(0).stdout)[1])
+    allocations = re.findall(r"allocation (\d+) from (\S+)", job_failing_at(0).stdout)
+    every = os.environ.get("EVERY_ALLOCATION")
     errors = 0
-    for number in range(1 + half, count + 1, 2):
+    for number in {number if every else place: number for number, place in reversed(allocations)}.values():
         job = job_failing_at(number)
         if not is_right(job):
             assert 0 < job.returncode < 128 and "memory" in job.stderr, f"{number}: {job.stderr}"

@@ -46,8 +46,8 @@ static void arm_fault(void)
     timer_t timer;
     if (!fault || rank != size - 1)
         return;
-    CHECK(!timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = fault},
-                        &timer));
+    CHECK(!timer_create(CLOCK_MONOTONIC,
+                        &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = fault}, &timer));
     CHECK(!timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 300000}, NULL));
 }
 
@@ -57,8 +57,8 @@ static void transfer(void)
     fill(outgoing, BYTES, rank);
     arm_fault();
     for (int round = 0; round < 20; round++)
-        MPI_Sendrecv(outgoing, BYTES, MPI_BYTE, next, 0, incoming, BYTES, MPI_BYTE, previous, 0, MPI_COMM_WORLD,
-                     MPI_STATUS_IGNORE);
+        MPI_Sendrecv(outgoing, BYTES, MPI_BYTE, next, 0, incoming, BYTES, MPI_BYTE, previous, 0,
+                     MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     CHECK(holds(incoming, BYTES, previous));
 }
 
@@ -178,16 +178,18 @@ static void refuse_system_calls(unsigned first, unsigned second)
     CHECK(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) && !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter));
 }
 
-/* Both buffers repeat one piece of memory, but for their last pages, which show that the offsets are whole. */
+/* Both buffers repeat one piece of memory, but for their last pages, which show that the offsets are whole.
+ */
 static char *repeating_buffer(MPI_Count bytes, MPI_Count piece)
 {
     int file = memfd_create("piece", 0);
     CHECK(!ftruncate(file, piece));
-    char *buffer = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    char *buffer =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     CHECK(buffer != MAP_FAILED);
     for (MPI_Count offset = 0; offset + piece < bytes; offset += piece)
-        CHECK(mmap(buffer + offset, piece, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_POPULATE, file,
-                   0) != MAP_FAILED);
+        CHECK(mmap(buffer + offset, piece, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED | MAP_POPULATE,
+                   file, 0) != MAP_FAILED);
     return buffer;
 }
 

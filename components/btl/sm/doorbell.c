@@ -112,9 +112,11 @@ static TENON_COLD void park(bool all)
 static bool poll_channels(void)
 {
     static unsigned crowded_polls;
-    if (tenon_unlikely(atomic_load_explicit(&sm_own_doorbell->summary, memory_order_relaxed)))
+    /* A ring counts as work even if its message was read already: the channel must be parked again before
+     * a sleep. */
+    bool worked = atomic_load_explicit(&sm_own_doorbell->summary, memory_order_relaxed) != 0;
+    if (tenon_unlikely(worked))
         answer_doorbell();
-    bool worked = false;
     for (int place = 0; place < active_count; place++) {
         if (sm_has_input(active[place])) {
             sm_receive(active[place]);
