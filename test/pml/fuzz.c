@@ -1,3 +1,4 @@
+// fuzz: components/pml/match/[pqrst]*.c core/runtime/card.c
 /* A libFuzzer target for what pml/match and the peer table read from other processes. An input is a card and
  * a series of packets, which meet pending sends and receives. Refusing one is fine; a memory error is not. */
 #include "components/pml/match/queues.h"
