@@ -1,4 +1,4 @@
-/* The usual put, get and flush on mapped memory, inline for the bindings. All else goes to the full calls. */
+/* The usual put, get, flush and lock, inline for the bindings. All else goes to the full calls. */
 #pragma once
 
 #include "base/copy.h"
@@ -64,4 +64,21 @@ static TENON_ALWAYS_INLINE int tenon_win_flush_directly(int rank, tenon_win *win
         atomic_thread_fence(memory_order_seq_cst);
     tenon_win_keep_moving(win);
     return TENON_SUCCESS;
+}
+
+static TENON_ALWAYS_INLINE int tenon_win_lock_directly(int type, int rank, int assertions, tenon_win *win)
+{
+    if (tenon_unlikely((type != TENON_LOCK_EXCLUSIVE && type != TENON_LOCK_SHARED) || assertions != 0 ||
+                       !tenon_win_has_rank(win, rank) || tenon_win_has_access_epoch(win) ||
+                       win->has_accessed))
+        return tenon_win_lock(type, rank, assertions, win);
+    win->lock_count++;
+    return tenon_win_acquire(win, rank, &win->targets[rank].epoch, 0, type == TENON_LOCK_EXCLUSIVE);
+}
+
+static TENON_ALWAYS_INLINE int tenon_win_unlock(int rank, tenon_win *win)
+{
+    if (tenon_unlikely(!tenon_win_has_rank(win, rank) || !tenon_win_is_locked(win, rank)))
+        return tenon_win_refuse_unlocked(win, rank);
+    return tenon_win_release(win, rank, &win->targets[rank].epoch);
 }

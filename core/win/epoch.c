@@ -3,19 +3,6 @@
 #include "core/request/wait.h"
 #include "core/win/private.h"
 
-static bool has_access_epoch(const tenon_win *win)
-{
-    return win->lock_count > 0 || win->all_epoch || win->started;
-}
-
-/* A fence opens every target, unless an epoch of another kind follows it. */
-static void note_change(tenon_win *win)
-{
-    win->is_fenced = win->is_fenced && !has_access_epoch(win);
-    win->is_open_to_all = win->all_epoch || win->is_fenced;
-    win->has_accessed = false;
-}
-
 static int check_assertions(int assertions, int allowed)
 {
     if (assertions & ~allowed)
@@ -26,7 +13,7 @@ static int check_assertions(int assertions, int allowed)
 
 static int require_no_fence_epoch(const tenon_win *win)
 {
-    if (win->has_accessed && !has_access_epoch(win))
+    if (win->has_accessed && !tenon_win_has_access_epoch(win))
         return tenon_error(TENON_ERR_RMA_SYNC, "operations since the last MPI_Win_fence await the next one");
     return TENON_SUCCESS;
 }
@@ -35,7 +22,7 @@ static int require_no_access_epoch(const tenon_win *win)
 {
     if (win->started)
         return tenon_error(TENON_ERR_RMA_SYNC, "MPI_Win_start has not been ended by MPI_Win_complete");
-    if (has_access_epoch(win))
+    if (tenon_win_has_access_epoch(win))
         return tenon_error(TENON_ERR_RMA_SYNC, "this process still holds a lock on the window");
     return TENON_SUCCESS;
 }
@@ -74,7 +61,7 @@ int tenon_win_fence(int assertions, tenon_win *win)
     if (win->has_accessed)
         error = win->osc->flush(win, MCA_OSC_ALL);
     win->is_fenced = !(assertions & TENON_MODE_NOSUCCEED);
-    note_change(win);
+    tenon_win_note_change(win);
     int barrier_error = tenon_barrier(win->comm, MCA_COLL_BLOCKING, NULL);
     return error ? error : barrier_error;
 }
@@ -122,7 +109,7 @@ static void mark_targets(tenon_win *win, const tenon_group *group, int epoch)
 {
     for (int member = 0; member < group->size; member++)
         win->targets[rank_in_window(win, group, member)].epoch = epoch;
-    note_change(win);
+    tenon_win_note_change(win);
 }
 
 int tenon_win_start(tenon_group *group, int assertions, tenon_win *win)
@@ -186,27 +173,6 @@ int tenon_win_test(tenon_win *win, int *flag)
     return TENON_SUCCESS;
 }
 
-static int acquire(tenon_win *win, int rank, int *epoch, int assertions, bool exclusive)
-{
-    *epoch = exclusive ? TENON_EPOCH_EXCLUSIVE : TENON_EPOCH_SHARED;
-    if (assertions & TENON_MODE_NOCHECK)
-        *epoch = TENON_EPOCH_UNCHECKED;
-    note_change(win);
-    return *epoch == TENON_EPOCH_UNCHECKED ? TENON_SUCCESS : win->osc->lock(win, rank, exclusive);
-}
-
-static int release(tenon_win *win, int rank, int *epoch)
-{
-    int error = *epoch == TENON_EPOCH_UNCHECKED
-                    ? win->osc->flush(win, rank)
-                    : win->osc->unlock(win, rank, *epoch == TENON_EPOCH_EXCLUSIVE);
-    *epoch = TENON_EPOCH_NONE;
-    win->lock_count -= rank != MCA_OSC_ALL;
-    note_change(win);
-    tenon_win_keep_moving(win);
-    return error;
-}
-
 int tenon_win_lock(int type, int rank, int assertions, tenon_win *win)
 {
     if (type != TENON_LOCK_EXCLUSIVE && type != TENON_LOCK_SHARED)
@@ -221,10 +187,10 @@ int tenon_win_lock(int type, int rank, int assertions, tenon_win *win)
     if (win->targets[rank].epoch != TENON_EPOCH_NONE)
         return tenon_error(TENON_ERR_RMA_SYNC, "this process has already locked rank %d", rank);
     win->lock_count++;
-    return acquire(win, rank, &win->targets[rank].epoch, assertions, type == TENON_LOCK_EXCLUSIVE);
+    return tenon_win_acquire(win, rank, &win->targets[rank].epoch, assertions, type == TENON_LOCK_EXCLUSIVE);
 }
 
-static TENON_COLD int refuse_unlocked(const tenon_win *win, int rank)
+int tenon_win_refuse_unlocked(const tenon_win *win, int rank)
 {
     if (rank == TENON_PROC_NULL)
         return TENON_SUCCESS;
@@ -233,26 +199,19 @@ static TENON_COLD int refuse_unlocked(const tenon_win *win, int rank)
     return tenon_error(TENON_ERR_RMA_SYNC, "this process has not locked rank %d with MPI_Win_lock", rank);
 }
 
-int tenon_win_unlock(int rank, tenon_win *win)
-{
-    if (!tenon_win_has_rank(win, rank) || !tenon_win_is_locked(win, rank))
-        return refuse_unlocked(win, rank);
-    return release(win, rank, &win->targets[rank].epoch);
-}
-
 int tenon_win_lock_all(int assertions, tenon_win *win)
 {
     int error = check_assertions(assertions, TENON_MODE_NOCHECK);
     if (!error)
         error = require_no_access(win);
-    return error ? error : acquire(win, MCA_OSC_ALL, &win->all_epoch, assertions, false);
+    return error ? error : tenon_win_acquire(win, MCA_OSC_ALL, &win->all_epoch, assertions, false);
 }
 
 int tenon_win_unlock_all(tenon_win *win)
 {
     if (!win->all_epoch)
         return tenon_error(TENON_ERR_RMA_SYNC, "MPI_Win_lock_all has not been called");
-    return release(win, MCA_OSC_ALL, &win->all_epoch);
+    return tenon_win_release(win, MCA_OSC_ALL, &win->all_epoch);
 }
 
 static int flush(tenon_win *win, int rank, bool local)
@@ -264,7 +223,7 @@ static int flush(tenon_win *win, int rank, bool local)
 int tenon_win_flush(int rank, tenon_win *win, bool local)
 {
     if (!tenon_win_has_rank(win, rank) || !tenon_win_may_flush(win, rank))
-        return refuse_unlocked(win, rank);
+        return tenon_win_refuse_unlocked(win, rank);
     return flush(win, rank, local);
 }
 

@@ -43,5 +43,42 @@ static inline void tenon_win_keep_moving(tenon_win *win)
     }
 }
 
+static inline bool tenon_win_has_access_epoch(const tenon_win *win)
+{
+    return win->lock_count > 0 || win->all_epoch || win->started;
+}
+
+/* A fence opens every target, unless an epoch of another kind follows it. */
+static inline void tenon_win_note_change(tenon_win *win)
+{
+    win->is_fenced = win->is_fenced && !tenon_win_has_access_epoch(win);
+    win->is_open_to_all = win->all_epoch || win->is_fenced;
+    win->has_accessed = false;
+}
+
+static inline int tenon_win_acquire(tenon_win *win, int rank, int *epoch, int assertions, bool exclusive)
+{
+    *epoch = exclusive ? TENON_EPOCH_EXCLUSIVE : TENON_EPOCH_SHARED;
+    if (assertions & TENON_MODE_NOCHECK)
+        *epoch = TENON_EPOCH_UNCHECKED;
+    tenon_win_note_change(win);
+    return *epoch == TENON_EPOCH_UNCHECKED ? TENON_SUCCESS : win->osc->lock(win, rank, exclusive);
+}
+
+static inline int tenon_win_release(tenon_win *win, int rank, int *epoch)
+{
+    int error = *epoch == TENON_EPOCH_UNCHECKED
+                    ? win->osc->flush(win, rank)
+                    : win->osc->unlock(win, rank, *epoch == TENON_EPOCH_EXCLUSIVE);
+    *epoch = TENON_EPOCH_NONE;
+    win->lock_count -= rank != MCA_OSC_ALL;
+    tenon_win_note_change(win);
+    tenon_win_keep_moving(win);
+    return error;
+}
+
+/* The result of an unlock or flush on a rank that is not locked: an error, except for MPI_PROC_NULL. */
+int tenon_win_refuse_unlocked(const tenon_win *win, int rank) TENON_COLD;
+
 /* Returns MPI_ERR_RMA_SYNC if a lock, start or post of this process has not been ended. */
 int tenon_win_require_idle(const tenon_win *win);

@@ -94,7 +94,7 @@ int tenon_win_wait(tenon_win *win);
 int tenon_win_test(tenon_win *win, int *flag);
 
 int tenon_win_lock(int type, int rank, int assertions, tenon_win *win);
-int tenon_win_unlock(int rank, tenon_win *win);
+
 int tenon_win_lock_all(int assertions, tenon_win *win);
 int tenon_win_unlock_all(tenon_win *win);
 int tenon_win_flush(int rank, tenon_win *win, bool local);

@@ -39,10 +39,11 @@ static TENON_ALWAYS_INLINE bool are_equal(const void *first, const void *second,
                                      : memcmp(first, second, bytes)) == 0;
 }
 
-static TENON_ALWAYS_INLINE void accumulate(sm_control *control, char *target, const mca_osc_access *access)
+static TENON_ALWAYS_INLINE void accumulate(const sm_target *owner, char *target, const mca_osc_access *access)
 {
     const tenon_type *origin_type = access->origin_type;
-    sm_lock_updates(control);
+    if (!owner->is_held_exclusively)
+        sm_lock_updates(owner->control);
     /* Compared first, since programs let `compare` and `result` be the same variable. */
     bool applies = origin_type && (!access->compare || are_equal(target, access->compare, access->bytes));
     if (access->result_type)
@@ -56,7 +57,8 @@ static TENON_ALWAYS_INLINE void accumulate(sm_control *control, char *target, co
                             tenon_address_add(access->origin, origin_type->true_lb));
     else if (applies)
         accumulate_in_pieces(target, access);
-    sm_unlock_updates(control);
+    if (!owner->is_held_exclusively)
+        sm_unlock_updates(owner->control);
 }
 
 static TENON_ALWAYS_INLINE int finish(const mca_osc_access *access)
@@ -116,7 +118,7 @@ static int resolve_dynamic(sm_window *window, const mca_osc_access *access, char
         is_own ? NULL : tenon_regions_find(regions, (uint64_t)access->offset + first, span);
     if (region && region->pool_offset) {
         /* An access that spanned regions may have left steps for this one in the batch. */
-        if (window->batch_used > 0)
+        if (window->has_batched)
             sm_batch_run(window);
         *mapped = tenon_address_add(tenon_shared_map(target->peer, region->pool_offset),
                                     (int64_t)(access->offset - region->start));
@@ -141,7 +143,7 @@ static TENON_NOINLINE int access_slowly(sm_window *window, const mca_osc_access 
     if (!mapped)
         mapped = tenon_address_add(NULL, access->offset);
     if (access->op)
-        accumulate(target->control, mapped, access);
+        accumulate(target, mapped, access);
     else if (access->origin_type)
         copy(mapped, access->target_type, access->origin, access->origin_type, access->bytes);
     else
@@ -173,6 +175,6 @@ int sm_accumulate(tenon_win *win, const mca_osc_access *access)
     char *base = win->targets[access->rank].mapped;
     if (tenon_unlikely(!base))
         return access_slowly(window, access);
-    accumulate(window->targets[access->rank].control, base + access->offset, access);
+    accumulate(&window->targets[access->rank], base + access->offset, access);
     return finish(access);
 }

@@ -1,19 +1,24 @@
-/* Batches of small steps.
+/* Batches of steps on memory that is not mapped.
  *
- * An origin writes steps into its own shared batch, and offers it to each target in turn by storing its rank
- * in that target's `offer` word. Exactly one of the two then swaps the offer out, and that one runs the
- * steps: the target with loads and stores, or the origin, once it has waited about as long as the kernel
- * would take, through the kernel. Either leaves the results in the batch. */
+ * An origin writes steps into one of its two shared batches, and offers it to each target by storing the
+ * batch's number in that target's `offer` word. Exactly one of the two then swaps the offer out, and that one
+ * runs the steps: the target with loads and stores, or the origin, once it has waited about as long as the
+ * kernel would take, through the kernel. Either leaves the results in the batch. The origin fills its other
+ * batch meanwhile, and offers that only when the first is done, so steps run in order. */
 #include "sm.h"
 
 #include "base/copy.h"
 #include "core/request/wait.h"
 
+/* Times are in nanoseconds, and only rough: they decide who copies, never what results. */
 enum {
-    PATIENCE_PER_STEP = 1500, /* nanoseconds */
+    KERNEL_TIME_PER_STEP = 1000,
+    TIME_TO_RETRY = 20000,
     MISSES_TO_GIVE_UP = 4,
-    MISSES_TO_RETRY = 64,
+    SPINS_PER_CLOCK = 16,
 };
+
+_Static_assert(SM_BATCH_BYTES <= UINT16_MAX, "a record's length has 16 bits");
 
 /* It is followed by its data, the value to compare, and room for the result, as far as it has them. */
 typedef struct record {
@@ -25,7 +30,15 @@ typedef struct record {
     bool has_data;
     bool has_compare;
     bool has_result;
+    bool is_large; /* then a `large_copy` follows, and nothing else */
 } record;
+
+/* A put or get that is too long to pass through the batch, so its runner uses the kernel. */
+typedef struct large_copy {
+    uint64_t origin; /* an address in the origin */
+    int64_t bytes;
+    bool is_put;
+} large_copy;
 
 /* Follows the room for a result. Only the origin reads it. */
 typedef struct delivery {
@@ -36,6 +49,7 @@ typedef struct delivery {
 
 typedef struct sm_batch {
     uint64_t used;
+    atomic_bool has_failed;
     alignas(record) char records[];
 } sm_batch;
 
@@ -63,6 +77,8 @@ static delivery *delivery_of(record *step)
 
 static size_t record_bytes(const record *step)
 {
+    if (step->is_large)
+        return sizeof *step + sizeof(large_copy);
     return sizeof *step + (step->has_data + step->has_compare + step->has_result) * slot_bytes(step) +
            (step->has_result ? sizeof(delivery) : 0);
 }
@@ -72,14 +88,30 @@ static record *record_at(sm_batch *batch, size_t offset)
     return (record *)(batch->records + offset);
 }
 
-/* Runs the steps for `rank`, which is this process if it is the target. */
-static int run_steps(sm_window *window, sm_batch *batch, int rank)
+/* Returns false if the kernel refuses. */
+static bool run_large_copy(const sm_window *window, const record *item, int origin)
 {
-    int error = TENON_SUCCESS;
-    for (size_t at = 0, used = batch->used; at < used && !error; at += record_bytes(record_at(batch, at))) {
+    const large_copy *copy = (const large_copy *)(item + 1);
+    bool is_origin = origin == window->win->rank;
+    int peer = window->targets[is_origin ? item->rank : origin].peer;
+    void *here = tenon_address_add(NULL, (int64_t)(is_origin ? copy->origin : item->address));
+    uint64_t there = is_origin ? item->address : copy->origin;
+    return copy->is_put == is_origin ? tenon_shared_write(peer, there, here, copy->bytes)
+                                     : tenon_shared_read(peer, here, there, copy->bytes);
+}
+
+/* Runs the steps for `rank` in a batch of `origin`; this process is one of the two. A failure stays there. */
+static void run_steps(sm_window *window, sm_batch *batch, int origin, int rank)
+{
+    for (size_t at = 0, used = batch->used; at < used; at += record_bytes(record_at(batch, at))) {
         record *item = record_at(batch, at);
         if (item->rank != rank)
             continue;
+        if (item->is_large) {
+            if (!run_large_copy(window, item, origin))
+                atomic_store_explicit(&batch->has_failed, true, memory_order_relaxed);
+            continue;
+        }
         sm_step step = {.address = item->address,
                         .bytes = item->bytes,
                         .element = item->op ? tenon_type_predefined(item->element) : NULL,
@@ -87,15 +119,20 @@ static int run_steps(sm_window *window, sm_batch *batch, int rank)
                         .data = item->has_data ? slot(item, 0) : NULL,
                         .compare = item->has_compare ? slot(item, 1) : NULL,
                         .fetched = item->has_result ? result_of(item) : NULL};
-        error = sm_run_step(window, rank, &step);
+        if (sm_run_step(window, rank, &step) != TENON_SUCCESS)
+            atomic_store_explicit(&batch->has_failed, true, memory_order_relaxed);
     }
-    return error;
 }
 
 static bool swap_offer(sm_control *control, int expected, int desired)
 {
     return atomic_compare_exchange_strong_explicit(&control->offer, &expected, desired, memory_order_acq_rel,
                                                    memory_order_acquire);
+}
+
+static sm_batch *batch_of(const sm_target *owner, int side)
+{
+    return (sm_batch *)(owner->batches + (size_t)side * SM_BATCH_BYTES);
 }
 
 static bool serve_offers(void)
@@ -106,7 +143,8 @@ static bool serve_offers(void)
         int offer = atomic_load_explicit(&window->control->offer, memory_order_relaxed);
         if (offer <= 0 || !swap_offer(window->control, offer, -offer))
             continue;
-        run_steps(window, window->targets[offer - 1].batch, window->win->rank);
+        run_steps(window, batch_of(&window->targets[(offer - 1) / 2], (offer - 1) % 2), (offer - 1) / 2,
+                  window->win->rank);
         atomic_store_explicit(&window->control->offer, 0, memory_order_release);
         has_served = true;
     }
@@ -128,49 +166,83 @@ void sm_batch_close(sm_window *window)
         tenon_poller_remove(&poller);
 }
 
-/* Returns whether the target ran its steps. Serving meanwhile lets two ranks run each other's. */
-static bool offer_batch(const sm_window *window, sm_control *control, int64_t patience)
+static sm_batch *own_batch(const sm_window *window, int side)
 {
-    int own = window->win->rank + 1;
-    if (!swap_offer(control, 0, own))
+    return batch_of(&window->targets[window->win->rank], side);
+}
+
+static int offer_number(const sm_window *window, int side)
+{
+    return 2 * window->win->rank + side + 1;
+}
+
+bool sm_is_worth_asking(sm_target *target, int64_t kernel_time)
+{
+    if (target->offers_missed < MISSES_TO_GIVE_UP)
+        return true;
+    /* A target that was computing is asked again once a miss would cost little beside the time since. */
+    target->time_unasked += kernel_time;
+    if (target->time_unasked < TIME_TO_RETRY)
         return false;
-    int64_t deadline = tenon_nanoseconds() + patience;
+    target->time_unasked = 0;
+    target->offers_missed--;
+    return true;
+}
+
+static void offer_all(sm_window *window, int side)
+{
+    for (int rank = window->sides[side].first_target; rank >= 0;
+         rank = window->targets[rank].shares[side].next) {
+        sm_target *target = &window->targets[rank];
+        sm_share *share = &target->shares[side];
+        share->is_wanted = sm_is_worth_asking(target, share->kernel_time);
+        share->is_offered = share->is_wanted && swap_offer(target->control, 0, offer_number(window, side));
+        if (share->is_offered)
+            tenon_shared_wake(target->peer);
+    }
+}
+
+/* Returns whether the target ran its steps. Serving meanwhile lets two ranks run each other's. */
+static bool await_target(sm_control *control, sm_share *share, int number)
+{
+    int64_t deadline = 0;
     for (unsigned spins = 0;; sm_spin(&spins)) {
         int offer = atomic_load_explicit(&control->offer, memory_order_acquire);
-        if (offer != own && offer != -own)
+        if (share->is_offered && offer != number && offer != -number)
             return true;
+        if (!share->is_offered && offer == 0)
+            share->is_offered = swap_offer(control, 0, number);
         serve_offers();
-        if (offer == own && spins % 8 == 7 && tenon_nanoseconds() > deadline && swap_offer(control, own, 0))
+        if (offer == -number || spins % SPINS_PER_CLOCK != SPINS_PER_CLOCK - 1)
+            continue;
+        int64_t now = tenon_nanoseconds();
+        deadline = deadline ? deadline : now + share->kernel_time;
+        if (now > deadline && (!share->is_offered || swap_offer(control, number, 0)))
             return false;
     }
 }
 
-static void run_for_target(sm_window *window, int rank, int step_count)
+static void await_all(sm_window *window, int side)
 {
-    sm_target *target = &window->targets[rank];
-    /* A target that is computing is asked again only now and then, unless much is at stake. */
-    if (target->offers_missed == MISSES_TO_RETRY)
-        target->offers_missed = MISSES_TO_GIVE_UP - 1;
-    bool is_worth_asking = target->offers_missed < MISSES_TO_GIVE_UP || step_count >= MISSES_TO_RETRY;
-    if (is_worth_asking && offer_batch(window, target->control, (int64_t)step_count * PATIENCE_PER_STEP)) {
-        target->offers_missed = 0;
-        return;
+    for (int rank = window->sides[side].first_target; rank >= 0;
+         rank = window->targets[rank].shares[side].next) {
+        sm_target *target = &window->targets[rank];
+        sm_share *share = &target->shares[side];
+        if (share->is_wanted && await_target(target->control, share, offer_number(window, side))) {
+            target->offers_missed = 0;
+        } else {
+            target->offers_missed += share->is_wanted && target->offers_missed < MISSES_TO_GIVE_UP;
+            run_steps(window, own_batch(window, side), window->win->rank, rank);
+        }
+        share->kernel_time = 0;
     }
-    target->offers_missed++;
-    int error = run_steps(window, window->batch, rank);
-    window->batch_error = window->batch_error ? window->batch_error : error;
 }
 
-void sm_batch_run(sm_window *window)
+static void deliver_and_empty(sm_window *window, int side)
 {
-    sm_batch *batch = window->batch;
-    batch->used = window->batch_used;
-    for (int rank = window->first_batched; rank >= 0; rank = window->targets[rank].next_batched) {
-        run_for_target(window, rank, window->targets[rank].batched_steps);
-        window->targets[rank].batched_steps = 0;
-    }
-    for (size_t at = 0; window->batch_fetches && at < window->batch_used;
-         at += record_bytes(record_at(batch, at))) {
+    sm_side *state = &window->sides[side];
+    sm_batch *batch = own_batch(window, side);
+    for (size_t at = 0; state->has_results && at < state->used; at += record_bytes(record_at(batch, at))) {
         record *item = record_at(batch, at);
         if (!item->has_result)
             continue;
@@ -178,22 +250,93 @@ void sm_batch_run(sm_window *window)
         tenon_type_unpack(to->type, to->buffer, to->offset, item->bytes, result_of(item));
         tenon_object_release(&to->type->object);
     }
-    window->batch_used = 0;
-    window->batch_fetches = false;
-    window->first_batched = -1;
+    if (state->used > 0 && atomic_load_explicit(&batch->has_failed, memory_order_relaxed))
+        window->batch_error = TENON_ERR_RMA_RANGE;
+    *state = (sm_side){.first_target = -1};
+}
+
+/* Offers the batch that was being filled, and frees the other to take its place. */
+static void turn(sm_window *window)
+{
+    int full = window->filling;
+    await_all(window, !full);
+    if (window->sides[full].used > 0) {
+        own_batch(window, full)->used = window->sides[full].used;
+        atomic_store_explicit(&own_batch(window, full)->has_failed, false, memory_order_relaxed);
+    }
+    offer_all(window, full);
+    deliver_and_empty(window, !full);
+    window->filling = !full;
+}
+
+void sm_batch_run(sm_window *window)
+{
+    turn(window);
+    turn(window);
+    window->has_batched = false;
 }
 
 /* Extends the newest step if both are puts and this one follows it, which saves the kernel a call. */
 static bool extend_put(sm_window *window, const mca_osc_access *access, const sm_step *step, int64_t offset)
 {
-    record *last = record_at(window->batch, window->last_step);
-    if (window->batch_used == 0 || step->op || !access->origin_type || last->op || !last->has_data ||
-        last->rank != access->rank || last->address + last->bytes != step->address)
+    sm_side *state = &window->sides[window->filling];
+    if (state->used == 0 || step->op || !access->origin_type)
+        return false;
+    record *last = record_at(own_batch(window, window->filling), state->last_record);
+    if (last->op || !last->has_data || last->rank != access->rank ||
+        last->address + last->bytes != step->address)
         return false;
     tenon_type_pack(access->origin_type, access->origin, offset, step->bytes, slot(last, 0) + last->bytes);
     last->bytes += step->bytes;
-    window->batch_used = window->last_step + record_bytes(last);
+    state->used = state->last_record + record_bytes(last);
     return true;
+}
+
+static void append(sm_window *window, const record *item, const mca_osc_access *access, int64_t offset)
+{
+    sm_side *state = &window->sides[window->filling];
+    record *added = record_at(own_batch(window, window->filling), state->used);
+    *added = *item;
+    state->last_record = state->used;
+    state->used += record_bytes(item);
+    if (access->origin_type)
+        tenon_type_pack(access->origin_type, access->origin, offset, item->bytes, slot(added, 0));
+    if (access->compare)
+        tenon_copy(slot(added, 1), access->compare, item->bytes);
+    if (access->result_type) {
+        *delivery_of(added) = (delivery){access->result, access->result_type, offset};
+        tenon_object_retain(&access->result_type->object);
+        state->has_results = true;
+    }
+}
+
+/* Makes room for a record of `rank`, and returns that rank's share. */
+static sm_share *reserve(sm_window *window, int rank, size_t bytes)
+{
+    if (window->sides[window->filling].used + bytes > SM_BATCH_BYTES - sizeof(sm_batch))
+        turn(window);
+    window->has_batched = true;
+    sm_share *share = &window->targets[rank].shares[window->filling];
+    if (share->kernel_time == 0) {
+        share->next = window->sides[window->filling].first_target;
+        window->sides[window->filling].first_target = rank;
+    }
+    return share;
+}
+
+void sm_batch_offer_copy(sm_window *window, int rank, const sm_step *step)
+{
+    record item = {.address = step->address, .rank = rank, .is_large = true};
+    /* The origin will have been busy for a while before it waits, so it then needs little patience. */
+    reserve(window, rank, record_bytes(&item))->kernel_time += KERNEL_TIME_PER_STEP;
+    window->targets[rank].time_unasked = TIME_TO_RETRY;
+    sm_side *state = &window->sides[window->filling];
+    record *added = record_at(own_batch(window, window->filling), state->used);
+    *added = item;
+    *(large_copy *)(added + 1) =
+        (large_copy){(uintptr_t)(step->data ? step->data : step->fetched), step->bytes, step->data != NULL};
+    state->used += record_bytes(added);
+    turn(window);
 }
 
 void sm_batch_add(sm_window *window, const mca_osc_access *access, const sm_step *step, int64_t offset)
@@ -204,29 +347,12 @@ void sm_batch_add(sm_window *window, const mca_osc_access *access, const sm_step
                    .element = step->op ? (uint16_t)step->element->object.handle : 0,
                    .op = step->op ? (uint16_t)step->op->object.handle : 0,
                    .has_data = access->origin_type != NULL,
-                   .has_compare = step->compare != NULL,
+                   .has_compare = access->compare != NULL,
                    .has_result = access->result_type != NULL};
-    if (window->batch_used + record_bytes(&item) > SM_BATCH_BYTES - sizeof(sm_batch))
-        sm_batch_run(window);
+    sm_share *share = reserve(window, access->rank, record_bytes(&item));
+    share->kernel_time += step->bytes / SM_KERNEL_BYTES_PER_NANOSECOND;
     if (extend_put(window, access, step, offset))
         return;
-
-    record *added = record_at(window->batch, window->batch_used);
-    *added = item;
-    window->last_step = window->batch_used;
-    window->batch_used += record_bytes(added);
-    if (item.has_data)
-        tenon_type_pack(access->origin_type, access->origin, offset, step->bytes, slot(added, 0));
-    if (step->compare)
-        tenon_copy(slot(added, 1), step->compare, step->bytes);
-    if (access->result_type) {
-        *delivery_of(added) = (delivery){access->result, access->result_type, offset};
-        tenon_object_retain(&access->result_type->object);
-        window->batch_fetches = true;
-    }
-    sm_target *target = &window->targets[access->rank];
-    if (target->batched_steps++ == 0) {
-        target->next_batched = window->first_batched;
-        window->first_batched = access->rank;
-    }
+    share->kernel_time += KERNEL_TIME_PER_STEP;
+    append(window, &item, access, offset);
 }

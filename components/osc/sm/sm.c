@@ -38,7 +38,7 @@ static void destroy(tenon_win *win)
 {
     sm_window *window = win->module;
     sm_batch_close(window);
-    tenon_free_mem(window->batch);
+    tenon_free_mem(window->batches);
     tenon_free_mem(window->control);
     tenon_free_mem(window->shared_memory);
     for (int rank = 0; rank < win->size; rank++) {
@@ -101,8 +101,8 @@ static announcement prepare(sm_window *window)
     }
     own.memory = locate(win->base, win->targets[win->rank].bytes);
     if (win->flavor != TENON_WIN_FLAVOR_ALLOCATE && win->size > 1) {
-        window->batch = allocate(SM_BATCH_BYTES, NULL);
-        own.batch = locate(window->batch, SM_BATCH_BYTES);
+        window->batches = allocate((int64_t)2 * SM_BATCH_BYTES, NULL);
+        own.batch = locate(window->batches, (size_t)2 * SM_BATCH_BYTES);
     }
     return own;
 }
@@ -132,23 +132,18 @@ static bool needs_copies(const tenon_win *win, const announcement *other, int ra
     return win->flavor == TENON_WIN_FLAVOR_DYNAMIC || (!other->memory && win->targets[rank].bytes > 0);
 }
 
-/* Returns whether this rank can reach every other's memory. */
-static bool map_targets(sm_window *window, const announcement *all)
+static void map_targets(sm_window *window, const announcement *all)
 {
     tenon_win *win = window->win;
-    bool reaches_all = true;
     for (int rank = 0; rank < win->size; rank++) {
         sm_target *target = &window->targets[rank];
         target->control = map(window, rank, all[rank].control, window->control);
-        target->batch = map(window, rank, all[rank].batch, window->batch);
+        target->batches = map(window, rank, all[rank].batch, window->batches);
         target->address = all[rank].address;
         win->targets[rank].mapped = map(window, rank, all[rank].memory, win->base);
-        if (rank != win->rank && needs_copies(win, &all[rank], rank))
-            reaches_all &= all[win->rank].batch && tenon_shared_can_copy(target->peer);
     }
     if (win->flavor == TENON_WIN_FLAVOR_SHARED)
         lay_out_shared_memory(window, &all[0]);
-    return reaches_all;
 }
 
 static int connect_ranks(sm_window *window, announcement *all, const char **refusal)
@@ -166,10 +161,14 @@ static int connect_ranks(sm_window *window, announcement *all, const char **refu
     }
     if (error || *refusal)
         return error;
-    int reaches_all = map_targets(window, all);
+    map_targets(window, all);
     if (!has_private_memory)
         return TENON_SUCCESS;
 
+    /* A target copies from its origins too, so every pair must be allowed to. */
+    int reaches_all = own.batch != 0;
+    for (int rank = 0; rank < win->size; rank++)
+        reaches_all &= rank == win->rank || tenon_shared_can_copy(window->targets[rank].peer);
     error = tenon_allreduce(TENON_IN_PLACE, &reaches_all, 1, tenon_type_predefined(TENON_INT),
                             tenon_op_predefined(TENON_MIN), win->comm, MCA_COLL_BLOCKING, NULL);
     if (!reaches_all)
@@ -187,7 +186,8 @@ static int create(tenon_win *win, const char **refusal)
     }
     sm_window *window = tenon_alloc_zeroed(1, sizeof *window + win->size * sizeof(sm_target));
     window->win = win;
-    window->first_batched = -1;
+    window->sides[0].first_target = -1;
+    window->sides[1].first_target = -1;
     tenon_list_init(&window->link);
     win->module = window;
     announcement *all = tenon_resize(NULL, win->size, sizeof *all);

@@ -1,11 +1,12 @@
 /* One-sided communication among the processes of one host. Nothing here needs the target's help.
  *
  * Memory from the shared pool is mapped, and takes loads and stores. Other memory is reached by copies
- * through the kernel, whose cost per call is high; so small operations on it gather in a batch, which the
+ * through the kernel, which are slow; so operations on it go into shared batches, which the
  * target runs if it is inside the library and the origin runs if it is not (batch.c).
  *
  * Every atomic operation on a rank's memory, whatever its size and kind and whoever runs it, holds that
- * rank's update lock. So they are all atomic with respect to each other. */
+ * rank's update lock. So they are all atomic with respect to each other. An exclusive epoch needs no such
+ * lock. */
 #pragma once
 
 #include "base/clock.h"
@@ -26,7 +27,7 @@ typedef struct sm_control {
     alignas(TENON_CACHE_LINE) atomic_int holders;
     atomic_int waiters;
 
-    /* 0, or 1 plus the rank whose batch waits to be run here; negated while it runs. */
+    /* 0, or the number of the batch that waits to be run here; negated while it runs. */
     alignas(TENON_CACHE_LINE) atomic_int offer;
 
     /* Where the owner keeps win->regions. Guarded by the update lock. */
@@ -38,18 +39,35 @@ typedef struct sm_control {
     atomic_uint_fast64_t posts[];
 } sm_control;
 
+/* One target's part in one of our two batches. */
+typedef struct sm_share {
+    int64_t kernel_time; /* how long its steps would take through the kernel; 0 if it has none */
+    int next;            /* the next target that has steps there, or -1 */
+    bool is_wanted;      /* the target is to be asked */
+    bool is_offered;
+} sm_share;
+
 typedef struct sm_target {
     sm_control *control;
-    struct sm_batch *batch;
+    char *batches;    /* its two */
     uint64_t address; /* of its base, in its own process */
     int peer;
-    bool post_parity;      /* its bit in our `posts`, when we last started */
-    uint8_t offers_missed; /* how many batches in a row it was too busy to run */
-    int batched_steps;
-    int next_batched;      /* the next target with steps in our batch, or -1 */
+    bool is_held_exclusively; /* by us */
+    bool post_parity;         /* its bit in our `posts`, when we last started */
+    int offers_missed;        /* how many batches in a row it was too busy to run */
+    int64_t time_unasked;
+    sm_share shares[2];
     tenon_regions regions; /* our copy of its regions */
     uint64_t detach_count; /* when that was made */
 } sm_target;
+
+/* What only we know about one of our batches. */
+typedef struct sm_side {
+    size_t used; /* bytes */
+    size_t last_record;
+    int first_target; /* or -1 */
+    bool has_results;
+} sm_side;
 
 typedef struct sm_window {
     tenon_win *win;
@@ -57,11 +75,10 @@ typedef struct sm_window {
     void *shared_memory; /* what this rank allocated for MPI_Win_allocate_shared */
     tenon_link link;     /* among the windows that look for offers */
 
-    struct sm_batch *batch;
-    size_t batch_used; /* bytes */
-    size_t last_step;  /* where the newest step starts */
-    int first_batched; /* a target, or -1 */
-    bool batch_fetches;
+    char *batches;
+    sm_side sides[2];
+    int filling; /* the side that takes new steps; the other is empty or on offer */
+    bool has_batched;
     int batch_error; /* kept for the next flush */
 
     sm_target targets[];
@@ -112,12 +129,21 @@ int sm_run_step(sm_window *window, int rank, const sm_step *step);
 int sm_access_unmapped(sm_window *window, const mca_osc_access *access, uint64_t address);
 
 /* batch.c */
-enum { SM_BATCH_BYTES = 16384, SM_BATCHED_STEP_LIMIT = 1024 };
+enum {
+    SM_SMALL_STEP = 1024,    /* up to this, a step is batched even for a target that is not helping */
+    SM_LARGEST_STEP = 16384, /* in a batch, which holds two of them */
+    SM_BATCH_BYTES = 2 * SM_LARGEST_STEP + 2 * TENON_CACHE_LINE,
+    SM_KERNEL_BYTES_PER_NANOSECOND = 4,
+};
+/* Whether to offer the target work that would take the kernel this long. */
+bool sm_is_worth_asking(sm_target *target, int64_t kernel_time);
 void sm_batch_open(sm_window *window);
 void sm_batch_close(sm_window *window);
 /* Adds the part of the access that starts `offset` bytes into its stream. */
 void sm_batch_add(sm_window *window, const mca_osc_access *access, const sm_step *step, int64_t offset);
-/* Has the whole batch run, and delivers its results. A failure is left in batch_error. */
+/* Offers a long put or get at once, for the target to copy through the kernel. */
+void sm_batch_offer_copy(sm_window *window, int rank, const sm_step *step);
+/* Has both batches run, and delivers their results. A failure is left in batch_error. */
 void sm_batch_run(sm_window *window);
 
 /* sync.c */

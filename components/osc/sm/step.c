@@ -7,8 +7,12 @@
 
 #include <inttypes.h>
 
-/* What passes through a buffer goes in pieces of this size, which stay in the cache. */
+/* What the kernel copies goes in pieces of this size, which stay in the cache if they pass through a buffer.
+ */
 enum { PIECE_BYTES = 256 * 1024 };
+
+/* Shorter puts and gets are quicker through a batch. */
+enum { SHORTEST_HALVED = 8192 };
 
 static int refuse_copy(int rank, const sm_step *step)
 {
@@ -100,7 +104,7 @@ static int run_unbatched(const walk *state, sm_step *step)
                             : tenon_address_add(access->result, result_type->true_lb + state->offset);
 
     /* Atomic operations keep their order. */
-    if (step->op && state->window->batch_used > 0)
+    if (step->op && state->window->has_batched)
         sm_batch_run(state->window);
     int error = sm_run_step(state->window, access->rank, step);
     if (packed_result && !error)
@@ -110,29 +114,62 @@ static int run_unbatched(const walk *state, sm_step *step)
     return error;
 }
 
-static int64_t longest_step(const walk *state)
+/* Each side copies half of a long put or get. If the target is busy, the origin ends up copying both. */
+static int copy_by_halves(walk *state, uint64_t address, int64_t bytes)
 {
     const mca_osc_access *access = state->access;
-    if (state->element)
-        return PIECE_BYTES - PIECE_BYTES % state->element->size;
-    const tenon_type *own_type = access->origin_type ? access->origin_type : access->result_type;
-    return own_type->contiguous ? INT64_MAX : PIECE_BYTES;
+    sm_step halves[2];
+    for (int i = 0; i < 2; i++) {
+        int64_t start = i * (bytes / 2);
+        halves[i] = (sm_step){.address = address + start, .bytes = i ? bytes - start : bytes / 2};
+        if (access->origin_type)
+            halves[i].data =
+                tenon_address_add(access->origin, access->origin_type->true_lb + state->offset + start);
+        else
+            halves[i].fetched =
+                tenon_address_add(access->result, access->result_type->true_lb + state->offset + start);
+    }
+    state->offset += bytes;
+    sm_batch_offer_copy(state->window, access->rank, &halves[1]);
+    int error = sm_run_step(state->window, access->rank, &halves[0]);
+    sm_batch_run(state->window);
+    return error;
+}
+
+/* Decides how the next step goes, and so how long it may be. */
+static bool is_batched(const walk *state, int64_t left, int64_t *longest)
+{
+    tenon_type *element = state->element;
+    /* A batch names an element by its handle, which only the fixed ones have in common. */
+    bool batched = (!element || tenon_object_is_predefined(&element->object)) &&
+                   (left <= SM_SMALL_STEP ||
+                    sm_is_worth_asking(&state->window->targets[state->access->rank],
+                                       tenon_min(left, PIECE_BYTES) / SM_KERNEL_BYTES_PER_NANOSECOND));
+    *longest = batched ? SM_LARGEST_STEP : PIECE_BYTES;
+    if (element && left > *longest)
+        *longest -= *longest % element->size;
+    return batched;
 }
 
 static bool visit_run(void *context, int64_t displacement, int64_t bytes, const tenon_type *unused)
 {
     (void)unused;
     walk *state = context;
-    /* A batch names an element by its handle, which only the fixed ones have in common. */
-    bool can_batch = !state->element || tenon_object_is_predefined(&state->element->object);
+    const tenon_type *own_type =
+        state->access->origin_type ? state->access->origin_type : state->access->result_type;
+    if (bytes >= SHORTEST_HALVED && !state->element && own_type->contiguous) {
+        state->error = copy_by_halves(state, state->address + displacement, bytes);
+        return !state->error;
+    }
     for (int64_t done = 0; done < bytes && !state->error;) {
-        sm_step step = {
-            .address = state->address + displacement + done,
-            .bytes = bytes <= SM_BATCHED_STEP_LIMIT ? bytes : tenon_min(bytes - done, longest_step(state)),
-            .element = state->element,
-            .op = state->access->op,
-            .compare = state->access->compare};
-        if (can_batch && step.bytes <= SM_BATCHED_STEP_LIMIT)
+        int64_t longest = 0;
+        bool batched = is_batched(state, bytes - done, &longest);
+        sm_step step = {.address = state->address + displacement + done,
+                        .bytes = tenon_min(bytes - done, longest),
+                        .element = state->element,
+                        .op = state->access->op,
+                        .compare = state->access->compare};
+        if (batched)
             sm_batch_add(state->window, state->access, &step, state->offset);
         else
             state->error = run_unbatched(state, &step);

@@ -15,8 +15,7 @@ static TENON_NOINLINE int finish_batch(sm_window *window)
 
 static int settle(sm_window *window)
 {
-    return tenon_unlikely(window->batch_used > 0 || window->batch_error) ? finish_batch(window)
-                                                                         : TENON_SUCCESS;
+    return tenon_unlikely(window->has_batched || window->batch_error) ? finish_batch(window) : TENON_SUCCESS;
 }
 
 int sm_flush(tenon_win *win, int rank)
@@ -30,7 +29,8 @@ int sm_flush_local(tenon_win *win, int rank)
 {
     (void)rank;
     sm_window *window = win->module;
-    return window->batch_fetches ? finish_batch(window) : TENON_SUCCESS;
+    return window->sides[0].has_results || window->sides[1].has_results ? finish_batch(window)
+                                                                        : TENON_SUCCESS;
 }
 
 static void wake(const sm_window *window, int rank)
@@ -53,11 +53,16 @@ static bool try_lock(sm_control *control, bool exclusive)
     return false;
 }
 
-static void release_lock(const sm_window *window, int rank, bool exclusive)
+static inline void release_lock(const sm_window *window, int rank, bool exclusive)
 {
     sm_control *control = window->targets[rank].control;
-    atomic_fetch_sub_explicit(&control->holders, exclusive ? EXCLUSIVE : 1, memory_order_seq_cst);
-    if (tenon_likely(atomic_load_explicit(&control->waiters, memory_order_seq_cst) == 0))
+    if (exclusive)
+        atomic_store_explicit(&control->holders, 0, memory_order_release);
+    else
+        atomic_fetch_sub_explicit(&control->holders, 1, memory_order_seq_cst);
+    /* As with tenon_shared_wake, a waiter that goes to sleep pays for the fence. */
+    atomic_signal_fence(memory_order_seq_cst);
+    if (tenon_likely(atomic_load_explicit(&control->waiters, memory_order_relaxed) == 0))
         return;
     for (int other = 0; other < window->win->size; other++) {
         if (other != window->win->rank)
@@ -117,20 +122,25 @@ static void lock_all(tenon_win *win)
 
 int sm_lock(tenon_win *win, int rank, bool exclusive)
 {
-    if (rank == MCA_OSC_ALL)
+    if (rank == MCA_OSC_ALL) {
         lock_all(win);
-    else
+    } else {
         lock_one(win, rank, exclusive);
+        ((sm_window *)win->module)->targets[rank].is_held_exclusively = exclusive;
+    }
     return TENON_SUCCESS;
 }
 
 int sm_unlock(tenon_win *win, int rank, bool exclusive)
 {
     int error = settle(win->module);
-    if (rank != MCA_OSC_ALL)
+    if (rank == MCA_OSC_ALL) {
+        for (int target = 0; target < win->size; target++)
+            release_lock(win->module, target, false);
+    } else {
+        ((sm_window *)win->module)->targets[rank].is_held_exclusively = false;
         release_lock(win->module, rank, exclusive);
-    for (int target = 0; rank == MCA_OSC_ALL && target < win->size; target++)
-        release_lock(win->module, target, false);
+    }
     return error;
 }
 
