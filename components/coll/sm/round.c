@@ -6,8 +6,10 @@
 #include <inttypes.h>
 
 enum {
-    /* A round keeps to the start of the ring, so that it touches few pages, but never wraps twice there. */
-    ROUNDS_IN_WINDOW = 4,
+    /* A round keeps to a window at the start of the ring, to touch few pages. Lines that have left the reader's
+     * cache are cheaper to write, so the window is wide unless many ranks' rings compete for that cache. */
+    ROUNDS_IN_WINDOW = 32,
+    ROUNDS_IN_CROWDED_WINDOW = 4,
     SMALLEST_WINDOW = 128 << 10,
     COPY_BYTES = 64 << 10,
 };
@@ -63,7 +65,8 @@ static TENON_ALWAYS_INLINE bool place_piece(sm_round *round, sm_message *message
         block = lane->held_blocks[--lane->held_count];
         sm_data_pack(&message->data, offset, bytes, sm_block_address(lane, block));
     } else {
-        int64_t window = tenon_max(SMALLEST_WINDOW, ROUNDS_IN_WINDOW * round->sent_bytes);
+        int64_t rounds = lane->is_crowded ? ROUNDS_IN_CROWDED_WINDOW : ROUNDS_IN_WINDOW;
+        int64_t window = tenon_max(SMALLEST_WINDOW, rounds * round->sent_bytes);
         if (!sm_ring_reserve(lane, bytes, window, position))
             return false;
         sm_data_pack(&message->data, offset, bytes, lane->ring + (*position & (lane->ring_bytes - 1)));
