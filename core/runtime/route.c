@@ -99,6 +99,12 @@ void tenon_shared_wake(int peer)
     route->btl->memory->wake(route->endpoint);
 }
 
+const _Atomic bool *tenon_shared_sleep_flag(int peer)
+{
+    const tenon_route *route = tenon_peer_route(peer);
+    return route->btl->memory->sleep_flag(route->endpoint);
+}
+
 bool tenon_shared_can_copy(int peer)
 {
     const tenon_route *route = tenon_peer_route(peer);

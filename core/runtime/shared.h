@@ -27,6 +27,10 @@ void *tenon_shared_map(int peer, uint64_t offset);
  * no fence is needed. It costs a few loads. The peer must have been mapped. */
 void tenon_shared_wake(int peer);
 
+/* For the hottest paths: that call is needed only if this is set, when read with memory_order_seq_cst after
+ * an atomic_signal_fence. */
+const _Atomic bool *tenon_shared_sleep_flag(int peer);
+
 /* Whether the two calls below work with this peer, which must have been mapped. The answer may differ by
  * direction, so collectives must agree on it. */
 bool tenon_shared_can_copy(int peer);

@@ -82,6 +82,11 @@ static void *map(mca_btl_endpoint *endpoint, uint64_t offset)
     return sm_pool_address(&sm_endpoint_of(endpoint)->pool, offset);
 }
 
+static const atomic_bool *sleep_flag(mca_btl_endpoint *endpoint)
+{
+    return &sm_endpoint_of(endpoint)->doorbell->asleep;
+}
+
 static const mca_btl_memory memory = {
     .size = sizeof memory,
     .alloc = sm_alloc,
@@ -92,6 +97,7 @@ static const mca_btl_memory memory = {
     .can_copy = sm_can_copy,
     .read = sm_read,
     .write = sm_write,
+    .sleep_flag = sleep_flag,
 };
 
 static const mca_btl_module table = {

@@ -5,6 +5,13 @@
 #include "core/runtime/shared.h"
 #include "lane.h"
 
+static inline void sm_peer_wake(const sm_peer *peer)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    if (tenon_unlikely(atomic_load_explicit(peer->is_asleep, memory_order_seq_cst)))
+        tenon_shared_wake(peer->index);
+}
+
 /* Learns how many of a channel's cells all its readers have taken. */
 static inline void sm_outlet_refresh(sm_lane *lane, int channel)
 {
@@ -36,15 +43,18 @@ static inline sm_cell *sm_outlet_next(sm_lane *lane, int channel)
     return &outlet->cells[outlet->sent % SM_CELLS];
 }
 
-static inline void sm_outlet_publish(sm_lane *lane, int channel, sm_cell *cell)
+static inline void sm_outlet_publish(sm_lane *lane, int channel, sm_cell *cell, int64_t message_bytes,
+                                     uint32_t position)
 {
+    cell->position = position;
+    cell->message_bytes = message_bytes;
     atomic_store_explicit(&cell->stamp, ++lane->outlets[channel].sent, memory_order_release);
-    bool to_everyone = channel == lane->size;
-    int end = to_everyone ? lane->size : channel + 1;
-    for (int rank = to_everyone ? 0 : channel; rank < end; rank++) {
-        if (rank != lane->rank)
-            tenon_shared_wake(lane->members[rank].peer);
+    if (channel < lane->size) {
+        sm_peer_wake(&lane->members[channel].peer);
+        return;
     }
+    for (int rank = 0; rank < lane->size; rank++)
+        sm_peer_wake(&lane->members[rank].peer);
 }
 
 /* Moves the tail up to the oldest cell that is still unread. */
@@ -111,6 +121,5 @@ static inline void sm_inlet_take(sm_lane *lane, sm_inlet *inlet)
     if (cell->message_bytes > SM_CELL_BYTES && cell->block != SM_NO_BLOCK)
         lane->held_blocks[lane->held_count++] = cell->block;
     atomic_store_explicit(inlet->published, ++inlet->taken, memory_order_release);
-    if (inlet->peer >= 0)
-        tenon_shared_wake(inlet->peer);
+    sm_peer_wake(&inlet->peer);
 }

@@ -51,7 +51,7 @@ bool coll_sm_push(sm_round *round)
         const sm_message *message = &round->sends.messages[index];
         if (!message->is_direct || !lane->members[message->rank].can_copy)
             continue;
-        int peer = lane->members[message->rank].peer;
+        int peer = lane->members[message->rank].peer.index;
         sm_invitation *invitation = &lane->segment->readers[message->rank].invitation;
         if (copy_chunk(invitation, peer, true)) {
             atomic_fetch_add_explicit(&invitation->pushed, 1, memory_order_release);
@@ -76,7 +76,7 @@ static fetch current_fetch(const sm_round *round, const sm_cell *cell)
     const sm_message *message = &round->receives.messages[round->receives.index];
     const sm_member *sender = &round->lane->members[message->rank];
     return (fetch){&message->data, &sender->segment->readers[round->lane->rank].invitation,
-                   tenon_min(cell->message_bytes, message->data.bytes), message->rank, sender->peer};
+                   tenon_min(cell->message_bytes, message->data.bytes), message->rank, sender->peer.index};
 }
 
 void coll_sm_fetch_begin(sm_round *round, const sm_cell *cell)

@@ -118,8 +118,9 @@ static void connect_member(sm_lane *lane, int rank, int peer, uint64_t offset)
 {
     bool is_self = rank == lane->rank;
     sm_member *member = &lane->members[rank];
-    member->peer = peer;
     member->segment = is_self ? lane->segment : tenon_shared_map(peer, offset);
+    static const atomic_bool never;
+    member->peer = (sm_peer){peer, is_self ? &never : tenon_shared_sleep_flag(peer)};
     member->blocks = (char *)member->segment + blocks_offset(lane->size);
     member->can_copy = !is_self && tenon_shared_can_copy(peer);
     sm_reader *reader = &member->segment->readers[lane->rank];
@@ -129,7 +130,7 @@ static void connect_member(sm_lane *lane, int rank, int peer, uint64_t offset)
             (sm_inlet){.cells = channel_of(member->segment, lane->size, shared ? lane->size : lane->rank),
                        .ring = (char *)member->segment + ring_offset(lane->size),
                        .published = &reader->taken[shared],
-                       .peer = is_self ? -1 : peer};
+                       .peer = member->peer};
     }
 }
 

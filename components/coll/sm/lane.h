@@ -79,6 +79,11 @@ typedef struct sm_segment {
     sm_reader readers[];
 } sm_segment;
 
+typedef struct sm_peer {
+    int index;
+    const atomic_bool *is_asleep;
+} sm_peer;
+
 /* The sending end of a channel. */
 typedef struct sm_outlet {
     sm_cell *cells;
@@ -92,14 +97,14 @@ typedef struct sm_inlet {
     const char *ring;
     _Atomic uint32_t *published;
     uint32_t taken;
-    int peer; /* -1 for this process */
+    sm_peer peer;
 } sm_inlet;
 
 typedef struct sm_member {
     sm_inlet inlets[2]; /* to this rank, and to everyone */
     sm_segment *segment;
     char *blocks;
-    int peer;
+    sm_peer peer;
     bool can_copy;
 } sm_member;
 

@@ -1,17 +1,20 @@
 /* Carries a round out, without ever waiting. */
 #include "round.h"
+#include "base/clock.h"
 #include "channel.h"
 #include "core/error/error.h"
 
 #include <inttypes.h>
 
 enum {
-    /* A round keeps to a window at the start of the ring, to touch few pages. Lines that have left the reader's
-     * cache are cheaper to write, so the window is wide unless many ranks' rings compete for that cache. */
+    /* A round keeps to a window at the start of the ring, to touch few pages. Lines that have left the
+     * reader's cache are cheaper to write, so the window is wide unless many ranks' rings compete for that
+     * cache. */
     ROUNDS_IN_WINDOW = 32,
     ROUNDS_IN_CROWDED_WINDOW = 4,
     SMALLEST_WINDOW = 128 << 10,
     COPY_BYTES = 64 << 10,
+    SPINS_BEFORE_WAIT_LOOP = 32,
 };
 
 static TENON_COLD void note_mismatch(sm_round *round, int rank, int64_t sent, int64_t expected)
@@ -91,9 +94,7 @@ static TENON_ALWAYS_INLINE bool send_piece(sm_round *round, sm_message *message,
         sm_data_pack(&message->data, 0, bytes, cell->data);
     else if (!place_piece(round, message, offset, cell, &position))
         return false;
-    cell->position = position;
-    cell->message_bytes = bytes;
-    sm_outlet_publish(lane, message->rank, cell);
+    sm_outlet_publish(lane, message->rank, cell, bytes, position);
     return true;
 }
 
@@ -156,20 +157,10 @@ static TENON_ALWAYS_INLINE bool store_level(sm_round *round)
     return true;
 }
 
-static TENON_ALWAYS_INLINE bool fold_level(sm_round *round)
+/* All the level's cells are here. */
+static TENON_ALWAYS_INLINE void fold_pieces(sm_round *round, int64_t bytes)
 {
-    sm_list *list = &round->receives;
-    for (; list->index < list->count; list->index++) {
-        sm_message *message = &list->messages[list->index];
-        if (!has_piece(list, message))
-            continue;
-        const sm_cell *cell = sm_inlet_peek(inlet_of(round, message));
-        if (!cell)
-            return false;
-        if (list->offset == 0)
-            learn_length(round, message, cell);
-    }
-    int64_t bytes = tenon_min(list->longest - list->offset, round->piece_bytes);
+    const sm_list *list = &round->receives;
     if (tenon_likely(!round->error && bytes > 0)) {
         const char *operands[SM_MOST_RANKS];
         int own_place = round->own_place < 0 ? list->count : round->own_place;
@@ -183,6 +174,22 @@ static TENON_ALWAYS_INLINE bool fold_level(sm_round *round)
         if (has_piece(list, &list->messages[index]))
             sm_inlet_take(round->lane, inlet_of(round, &list->messages[index]));
     }
+}
+
+static TENON_ALWAYS_INLINE bool fold_level(sm_round *round)
+{
+    sm_list *list = &round->receives;
+    for (; list->index < list->count; list->index++) {
+        sm_message *message = &list->messages[list->index];
+        if (!has_piece(list, message))
+            continue;
+        const sm_cell *cell = sm_inlet_peek(inlet_of(round, message));
+        if (!cell)
+            return false;
+        if (list->offset == 0)
+            learn_length(round, message, cell);
+    }
+    fold_pieces(round, tenon_min(list->longest - list->offset, round->piece_bytes));
     end_level(round, list);
     return true;
 }
@@ -194,13 +201,11 @@ static TENON_ALWAYS_INLINE bool receive_level(sm_round *round)
     return round->op ? fold_level(round) : store_level(round);
 }
 
-static TENON_ALWAYS_INLINE bool copy_some(sm_round *round)
+static TENON_NOINLINE void copy_piece(sm_round *round)
 {
     const mca_coll_data *to = &round->copy_to;
     const mca_coll_data *from = &round->copy_from;
     int64_t offset = round->copied;
-    if (offset == from->bytes)
-        return false;
     int64_t bytes = tenon_min(from->bytes - offset, COPY_BYTES);
     if (tenon_unlikely(from->bytes > to->bytes)) {
         note_mismatch(round, round->lane->rank, from->bytes, to->bytes);
@@ -215,6 +220,13 @@ static TENON_ALWAYS_INLINE bool copy_some(sm_round *round)
         sm_data_unpack(to, offset, bytes, packed);
     }
     round->copied += bytes;
+}
+
+static TENON_ALWAYS_INLINE bool copy_some(sm_round *round)
+{
+    if (round->copied == round->copy_from.bytes)
+        return false;
+    copy_piece(round);
     return true;
 }
 
@@ -247,30 +259,8 @@ static TENON_NOINLINE bool serve_direct_messages(sm_round *round)
            coll_sm_pull(round, sm_inlet_peek(inlet_of(round, &list->messages[list->index])));
 }
 
-static TENON_ALWAYS_INLINE void rewind_list(sm_list *list)
+static TENON_NOINLINE int advance_by_levels(sm_round *round)
 {
-    list->index = 0;
-    list->offset = 0;
-    list->longest = 0;
-    list->is_done = list->count == 0;
-}
-
-static int advance(void *context, bool first)
-{
-    sm_round *round = context;
-    sm_lane *lane = round->lane;
-    if (first) {
-        if (round->is_persistent)
-            round->ticket = lane->tickets_served;
-        round->error = TENON_SUCCESS;
-        round->direct_sends = 0;
-        round->copied = 0;
-        round->is_fetching = false;
-        rewind_list(&round->sends);
-        rewind_list(&round->receives);
-    }
-    if (tenon_unlikely(round->ticket != lane->tickets_served))
-        return MCA_COLL_PENDING;
     for (int state = MCA_COLL_PENDING;; state = MCA_COLL_MOVED) {
         bool moved = !round->sends.is_done && send_level(round);
         moved |= !round->receives.is_done && receive_level(round);
@@ -279,17 +269,98 @@ static int advance(void *context, bool first)
         if (tenon_unlikely(!moved && (round->direct_sends > 0 || round->is_fetching)))
             moved = serve_direct_messages(round);
         if (round->sends.is_done && round->receives.is_done && round->copied == round->copy_from.bytes &&
-            round->direct_sends == 0) {
-            lane->tickets_served++;
+            round->direct_sends == 0)
             return round->error;
-        }
         if (!moved)
             return state;
     }
 }
 
-void coll_sm_round_run(mca_coll_plan *plan, sm_round *round)
+/* A short cut for the commonest rounds, which have one level and nothing outside their cells. */
+static TENON_ALWAYS_INLINE int advance_short(sm_round *round, int patience)
+{
+    sm_lane *lane = round->lane;
+    for (sm_list *list = &round->sends; list->index < list->count; list->index++) {
+        const sm_message *message = &list->messages[list->index];
+        sm_cell *cell = sm_outlet_next(lane, message->rank);
+        if (tenon_unlikely(!cell))
+            return MCA_COLL_PENDING;
+        sm_data_pack(&message->data, 0, message->data.bytes, cell->data);
+        sm_outlet_publish(lane, message->rank, cell, message->data.bytes, lane->head);
+    }
+    copy_some(round);
+    sm_list *list = &round->receives;
+    for (; list->index < list->count; list->index++) {
+        const sm_message *message = &list->messages[list->index];
+        sm_inlet *inlet = inlet_of(round, message);
+        const sm_cell *cell;
+        while (!(cell = sm_inlet_peek(inlet))) {
+            if (patience-- == 0)
+                return MCA_COLL_PENDING;
+            tenon_pause();
+        }
+        if (tenon_unlikely(cell->message_bytes != message->data.bytes)) {
+            round->is_short = false;
+            return advance_by_levels(round);
+        }
+        if (!round->op) {
+            sm_data_unpack(&message->data, 0, message->data.bytes, cell->data);
+            sm_inlet_take(lane, inlet);
+        }
+    }
+    if (round->op && list->count > 0)
+        fold_pieces(round, list->messages[0].data.bytes);
+    return round->error;
+}
+
+static TENON_ALWAYS_INLINE int advance(sm_round *round, int patience)
+{
+    sm_lane *lane = round->lane;
+    if (tenon_unlikely(round->ticket != lane->tickets_served))
+        return MCA_COLL_PENDING;
+    int state = round->is_short ? advance_short(round, patience) : advance_by_levels(round);
+    if (state >= 0)
+        lane->tickets_served++;
+    return state;
+}
+
+static TENON_ALWAYS_INLINE void rewind_list(sm_list *list)
+{
+    list->index = 0;
+    list->offset = 0;
+    list->longest = 0;
+    list->is_done = list->count == 0;
+}
+
+static TENON_ALWAYS_INLINE void start(sm_round *round)
 {
     round->ticket = round->lane->tickets_issued++;
-    mca_coll_step(plan, advance, round);
+    round->is_short = round->largest <= SM_CELL_BYTES;
+    round->error = TENON_SUCCESS;
+    round->direct_sends = 0;
+    round->copied = 0;
+    round->is_fetching = false;
+    rewind_list(&round->sends);
+    rewind_list(&round->receives);
+}
+
+static int step(void *context, bool first)
+{
+    sm_round *round = context;
+    if (first && round->is_persistent)
+        start(round);
+    return advance(round, 0);
+}
+
+void coll_sm_round_run(mca_coll_plan *plan, sm_round *round)
+{
+    if (!round->is_persistent)
+        start(round);
+    int state = MCA_COLL_PENDING;
+    if (plan->mode == MCA_COLL_BLOCKING)
+        state = advance(round, round->lane->is_crowded ? 0 : SPINS_BEFORE_WAIT_LOOP);
+    if (state < 0)
+        mca_coll_step(plan, step, round);
+    else if (tenon_unlikely(state != TENON_SUCCESS) && !plan->error)
+        plan->error = state;
 }

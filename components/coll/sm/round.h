@@ -37,9 +37,11 @@ typedef struct sm_round {
     uint32_t ticket;
     bool is_persistent;
     bool in_place; /* the results overwrite what is sent */
+    bool is_short; /* it expects everything to fit in cells */
     int error;
     int direct_sends;
     int64_t piece_bytes;
+    int64_t largest; /* of its messages and its copy */
     int64_t sent_bytes;
     int64_t stored_bytes;
     sm_list sends;
@@ -82,6 +84,7 @@ static TENON_ALWAYS_INLINE sm_round *sm_round_begin(mca_coll_plan *plan, sm_lane
     round->is_persistent = plan->mode == MCA_COLL_PERSISTENT;
     round->in_place = false;
     round->piece_bytes = lane->piece_bytes;
+    round->largest = 0;
     round->sent_bytes = 0;
     round->stored_bytes = 0;
     round->sends.messages = round->storage;
@@ -106,8 +109,10 @@ static TENON_ALWAYS_INLINE void sm_list_add(sm_list *list, mca_coll_data data, i
 {
     sm_message *message = &list->messages[list->count++];
     sm_data_assign(&message->data, data);
+    message->length = 0;
     message->rank = rank;
     message->is_shared = is_shared;
+    message->is_direct = false;
 }
 
 /* Between two ranks, everyone's channel is not used: only the other one allows direct messages. */
@@ -117,6 +122,7 @@ static TENON_ALWAYS_INLINE void sm_round_send(sm_round *round, mca_coll_data dat
     if (to == SM_EVERYONE)
         to = lane->size == 2 ? 1 - lane->rank : lane->size;
     sm_list_add(&round->sends, data, to, to == lane->size);
+    round->largest = tenon_max(round->largest, data.bytes);
     round->sent_bytes += data.bytes;
 }
 
@@ -124,6 +130,7 @@ static TENON_ALWAYS_INLINE void sm_round_receive(sm_round *round, mca_coll_data 
                                                  bool sent_to_everyone)
 {
     sm_list_add(&round->receives, data, from, sent_to_everyone && round->lane->size > 2);
+    round->largest = tenon_max(round->largest, data.bytes);
     round->stored_bytes = data.bytes + (round->op ? 0 : round->stored_bytes);
 }
 
@@ -132,6 +139,7 @@ static TENON_ALWAYS_INLINE void sm_round_copy(sm_round *round, mca_coll_data to,
     if (to.base != from.base || to.type != from.type || to.offset != from.offset) {
         sm_data_assign(&round->copy_to, to);
         sm_data_assign(&round->copy_from, from);
+        round->largest = tenon_max(round->largest, from.bytes);
         round->stored_bytes += from.bytes;
     }
 }
