@@ -3,6 +3,8 @@
 #include "mca/component.h"
 #include "base/memory.h"
 #include "core/coll/team.h"
+#include "core/comm/comm.h"
+#include "core/request/wait.h"
 #include "round.h"
 
 enum {
@@ -33,9 +35,11 @@ static const mca_parameter_spec parameters[] = {
 };
 
 typedef struct module {
+    /* Only a lane that nonblocking calls make passes through the middle two. */
+    enum { UNUSED, OFFERED, AT_GATE, SETTLED } state;
     sm_lane *lane;
-    int64_t calls;
-    bool has_tried;
+    mca_coll_team *team;
+    uint64_t calls;
 } module;
 
 /* On AMD's processors two copies through shared memory beat one by the kernel at every size. */
@@ -54,7 +58,9 @@ static bool attach(mca_coll_team *team, void **result)
     if (team->remote_size > 0 || team->is_transient || team->size < 2 || team->size > SM_MOST_RANKS ||
         !mca_coll_team_is_on_one_host(team))
         return false;
-    *result = tenon_alloc_zeroed(1, sizeof(module));
+    module *self = tenon_alloc_zeroed(1, sizeof *self);
+    self->team = team;
+    *result = self;
     return true;
 }
 
@@ -74,27 +80,96 @@ static bool depends_on_order(const mca_coll_call *call)
            (call->op->object.handle == TENON_SUM || call->op->object.handle == TENON_PROD);
 }
 
-/* Making a lane waits for the other ranks, so a nonblocking call cannot. */
+/* A nonblocking call may not wait for the others, so ranks that connect at different times agree through one
+ * word on which call is the first to use the lane.
+ *
+ * Invariant: the gate counts the ranks that have connected, and holds the number of the last call that any of
+ * those has left to another component. It never changes once all have connected. */
+static bool pass_gate(const module *self, bool is_connecting)
+{
+    enum { PER_CALL = 2 * SM_MOST_RANKS };
+    _Atomic uint64_t *gate = &self->lane->members[0].segment->gate;
+    uint64_t seen = atomic_load_explicit(gate, memory_order_relaxed);
+    while (seen % PER_CALL < (uint64_t)self->lane->size) {
+        uint64_t last_call = seen / PER_CALL > self->calls ? seen / PER_CALL : self->calls;
+        uint64_t next = last_call * PER_CALL + seen % PER_CALL + is_connecting;
+        if (atomic_compare_exchange_weak_explicit(gate, &seen, next, memory_order_relaxed,
+                                                  memory_order_relaxed))
+            return false;
+    }
+    return self->calls > seen / PER_CALL;
+}
+
+static int connect_step(void *context, bool first)
+{
+    (void)first;
+    module *self = context;
+    self->lane = coll_sm_lane_connect(self->lane, self->team);
+    self->state = self->lane ? AT_GATE : SETTLED;
+    if (self->lane)
+        pass_gate(self, true);
+    return TENON_SUCCESS;
+}
+
+/* Each offer goes straight to each rank, so that mapping its memory will not have to wait for it. */
+static void record_set_up(mca_coll_plan *plan, module *self)
+{
+    sm_lane *lane = coll_sm_lane_offer(self->team, coll_sm_settings.ring_bytes);
+    self->lane = lane;
+    self->state = OFFERED;
+    for (int rank = 0; rank < lane->size; rank++) {
+        if (rank != lane->rank) {
+            mca_coll_recv(plan, mca_coll_bytes(&lane->offers[rank], sizeof(sm_offer)), rank);
+            mca_coll_send(plan, mca_coll_bytes(&lane->offers[lane->rank], sizeof(sm_offer)), rank);
+        }
+    }
+    mca_coll_step(plan, connect_step, self);
+}
+
+static bool has_all_offers(void *context)
+{
+    return ((const module *)context)->state != OFFERED;
+}
+
+static TENON_NOINLINE sm_lane *find_unsettled_lane(mca_coll_plan *plan, const mca_coll_call *call,
+                                                   module *self)
+{
+    self->calls++;
+    bool is_due = self->calls > CALLS_BEFORE_LANE || call->bytes >= BYTES_WORTH_A_LANE ||
+                  depends_on_order(call) || plan->choice;
+    if (self->state == UNUSED && !is_due)
+        return NULL;
+    if (plan->mode == MCA_COLL_BLOCKING) {
+        if (self->state == UNUSED)
+            self->lane = coll_sm_lane_create(plan, self->team, coll_sm_settings.ring_bytes);
+        tenon_wait_until(has_all_offers, self, &self->team->comm->object);
+        self->state = SETTLED;
+        return self->lane;
+    }
+    if (self->state == UNUSED)
+        record_set_up(plan, self);
+    /* When the gate opens is a matter of timing, which must not decide the order of a reduction. */
+    if (self->state == OFFERED || (call->op && self->team->size > 2))
+        return NULL;
+    return pass_gate(self, false) ? self->lane : NULL;
+}
+
+static TENON_NOINLINE sm_lane *make_persistent_lane(mca_coll_plan *plan, const mca_coll_call *call)
+{
+    int64_t ring_bytes = coll_sm_settings.ring_bytes;
+    if (call->bytes > 0 && call->bytes < ring_bytes)
+        ring_bytes = tenon_min(ring_bytes, RUNS_IN_RING * call->bytes * call->team->size);
+    sm_lane *lane = coll_sm_lane_create(plan, call->team, ring_bytes);
+    if (lane)
+        mca_coll_at_release(plan, coll_sm_lane_destroy, lane);
+    return lane;
+}
+
 static sm_lane *find_lane(mca_coll_plan *plan, const mca_coll_call *call, module *self)
 {
-    if (plan->mode == MCA_COLL_PERSISTENT) {
-        int64_t ring_bytes = coll_sm_settings.ring_bytes;
-        if (call->bytes > 0 && call->bytes < ring_bytes)
-            ring_bytes = tenon_min(ring_bytes, RUNS_IN_RING * call->bytes * call->team->size);
-        sm_lane *lane = coll_sm_lane_create(plan, call->team, ring_bytes);
-        if (lane)
-            mca_coll_at_release(plan, coll_sm_lane_destroy, lane);
-        return lane;
-    }
-    if (tenon_likely(self->has_tried))
-        return self->lane;
-    bool is_due = plan->choice || ++self->calls > CALLS_BEFORE_LANE || call->bytes >= BYTES_WORTH_A_LANE ||
-                  depends_on_order(call);
-    if (is_due && plan->mode == MCA_COLL_BLOCKING) {
-        self->has_tried = true;
-        self->lane = coll_sm_lane_create(plan, call->team, coll_sm_settings.ring_bytes);
-    }
-    return self->lane;
+    if (plan->mode == MCA_COLL_PERSISTENT)
+        return make_persistent_lane(plan, call);
+    return tenon_likely(self->state == SETTLED) ? self->lane : find_unsettled_lane(plan, call, self);
 }
 
 static bool suits(const mca_coll_call *call, const sm_lane *lane)

@@ -15,13 +15,6 @@ enum {
     CROWDED_PIECE_BYTES = 64 << 10,
 };
 
-/* What each rank tells the others. */
-typedef struct offer {
-    uint64_t offset;   /* 0 if it has no segment */
-    int32_t neighbors; /* -1 if it has no topology, or too many */
-    int32_t is_crowded;
-} offer;
-
 static int64_t bytes_in_use;
 static sm_segment *retired;
 
@@ -53,6 +46,11 @@ static int64_t ring_offset(int size)
     return blocks_offset(size) + ALL_BLOCKS_BYTES;
 }
 
+static int64_t segment_bytes(const sm_lane *lane)
+{
+    return ring_offset(lane->size) + lane->ring_bytes;
+}
+
 static sm_cell *channel_of(sm_segment *segment, int size, int channel)
 {
     return (sm_cell *)((char *)segment + channel_offset(size, channel));
@@ -82,28 +80,11 @@ static int count_neighbors(const mca_coll_team *team)
     return count <= SM_CELLS ? count : -1;
 }
 
-static bool exchange_offers(mca_coll_plan *plan, mca_coll_team *team, offer *mine, offer *offers)
-{
-    tenon_type *byte = tenon_type_predefined(TENON_BYTE);
-    mca_coll_call allgather = {.operation = MCA_COLL_ALLGATHER,
-                               .team = team,
-                               .bytes = sizeof *mine,
-                               .send = {.base = mine, .type = byte, .count = sizeof *mine},
-                               .recv = {.base = offers, .type = byte, .count = sizeof *mine}};
-    if (mca_coll_run_now(plan, &allgather, "sm") != TENON_SUCCESS)
-        return false;
-    for (int rank = 0; rank < team->size; rank++) {
-        if (!offers[rank].offset)
-            return false;
-    }
-    return true;
-}
-
-static void agree(sm_lane *lane, const offer *offers)
+static void agree(sm_lane *lane)
 {
     int64_t most_messages = lane->size;
     lane->serves_neighbors = true;
-    for (const offer *each = offers; each < offers + lane->size; each++) {
+    for (const sm_offer *each = lane->offers; each < lane->offers + lane->size; each++) {
         lane->is_crowded |= each->is_crowded;
         lane->serves_neighbors &= each->neighbors >= 0;
         most_messages = tenon_max(most_messages, each->neighbors);
@@ -134,45 +115,73 @@ static void connect_member(sm_lane *lane, int rank, int peer, uint64_t offset)
     }
 }
 
-sm_lane *coll_sm_lane_create(mca_coll_plan *plan, mca_coll_team *team, int64_t wanted_ring_bytes)
+sm_lane *coll_sm_lane_offer(const mca_coll_team *team, int64_t wanted_ring_bytes)
 {
-    int size = team->size;
-    offer mine = {.neighbors = count_neighbors(team), .is_crowded = tenon_wait_is_crowded()};
-    uint32_t ring_bytes = SMALLEST_RING;
-    while (2 * (int64_t)ring_bytes <= wanted_ring_bytes)
-        ring_bytes *= 2;
-    int64_t bytes = ring_offset(size) + ring_bytes;
-    sm_segment *segment = allocate_segment(team, bytes);
-    if (segment)
-        tenon_shared_locate(segment, (size_t)bytes, &mine.offset);
+    sm_lane *lane = tenon_alloc_zeroed(1, sizeof *lane + team->size * sizeof(sm_member));
+    lane->rank = team->rank;
+    lane->size = team->size;
+    lane->ring_bytes = SMALLEST_RING;
+    while (2 * (int64_t)lane->ring_bytes <= wanted_ring_bytes)
+        lane->ring_bytes *= 2;
+    lane->offers = tenon_alloc_zeroed(lane->size, sizeof(sm_offer));
+    sm_offer *mine = &lane->offers[lane->rank];
+    *mine = (sm_offer){.neighbors = count_neighbors(team), .is_crowded = tenon_wait_is_crowded()};
+    lane->segment = allocate_segment(team, segment_bytes(lane));
+    if (lane->segment) {
+        tenon_shared_locate(lane->segment, (size_t)segment_bytes(lane), &mine->offset);
+        bytes_in_use += segment_bytes(lane);
+    }
+    return lane;
+}
 
-    offer offers[SM_MOST_RANKS];
-    /* Charged before the wait, in which other threads may make lanes. */
-    bytes_in_use += bytes;
-    if (!exchange_offers(plan, team, &mine, offers)) {
-        bytes_in_use -= bytes;
-        if (segment)
-            tenon_shared_free(segment);
+static void free_lane(sm_lane *lane)
+{
+    if (lane->segment)
+        bytes_in_use -= segment_bytes(lane);
+    tenon_free(lane->blocking_round);
+    tenon_free(lane->held_blocks);
+    tenon_free(lane->outlets);
+    tenon_free(lane->offers);
+    tenon_free(lane);
+}
+
+sm_lane *coll_sm_lane_connect(sm_lane *lane, const mca_coll_team *team)
+{
+    int size = lane->size;
+    for (int rank = 0; rank < size; rank++) {
+        if (lane->offers[rank].offset)
+            continue;
+        if (lane->segment)
+            tenon_shared_free(lane->segment);
+        free_lane(lane);
         return NULL;
     }
-
-    sm_lane *lane = tenon_alloc_zeroed(1, sizeof *lane + size * sizeof(sm_member));
-    lane->rank = team->rank;
-    lane->size = size;
-    lane->segment = segment;
-    lane->ring = (char *)segment + ring_offset(size);
-    lane->ring_bytes = ring_bytes;
-    lane->charged_bytes = bytes;
-    agree(lane, offers);
+    agree(lane);
+    lane->ring = (char *)lane->segment + ring_offset(size);
     lane->outlets = tenon_alloc_zeroed(size + 1, sizeof(sm_outlet));
     for (int channel = 0; channel <= size; channel++)
-        lane->outlets[channel].cells = channel_of(segment, size, channel);
+        lane->outlets[channel].cells = channel_of(lane->segment, size, channel);
     lane->held_blocks = tenon_alloc_zeroed(size, SM_BLOCKS * sizeof(int));
     for (int64_t index = tenon_min(SM_BLOCKS, ALL_BLOCKS_BYTES / lane->piece_bytes); index-- > 0;)
         lane->held_blocks[lane->held_count++] = lane->rank * SM_BLOCKS + (int)index;
     for (int rank = 0; rank < size; rank++)
-        connect_member(lane, rank, mca_coll_team_peer(team, rank), offers[rank].offset);
+        connect_member(lane, rank, mca_coll_team_peer(team, rank), lane->offers[rank].offset);
     return lane;
+}
+
+sm_lane *coll_sm_lane_create(mca_coll_plan *plan, mca_coll_team *team, int64_t wanted_ring_bytes)
+{
+    sm_lane *lane = coll_sm_lane_offer(team, wanted_ring_bytes);
+    sm_offer mine = lane->offers[lane->rank];
+    tenon_type *byte = tenon_type_predefined(TENON_BYTE);
+    mca_coll_call allgather = {.operation = MCA_COLL_ALLGATHER,
+                               .team = team,
+                               .bytes = sizeof mine,
+                               .send = {.base = &mine, .type = byte, .count = sizeof mine},
+                               .recv = {.base = lane->offers, .type = byte, .count = sizeof mine}};
+    if (mca_coll_run_now(plan, &allgather, "sm") != TENON_SUCCESS)
+        lane->offers[lane->rank].offset = 0;
+    return coll_sm_lane_connect(lane, team);
 }
 
 void coll_sm_lane_destroy(void *context)
@@ -182,10 +191,6 @@ void coll_sm_lane_destroy(void *context)
         atomic_fetch_sub_explicit(&lane->members[rank].segment->users, 1, memory_order_release);
     lane->segment->next_retired = retired;
     retired = lane->segment;
-    bytes_in_use -= lane->charged_bytes;
+    free_lane(lane);
     free_abandoned_segments();
-    tenon_free(lane->blocking_round);
-    tenon_free(lane->held_blocks);
-    tenon_free(lane->outlets);
-    tenon_free(lane);
 }

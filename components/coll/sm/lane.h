@@ -75,6 +75,7 @@ typedef struct sm_reader {
 /* After the readers come the channels, the blocks and the ring. */
 typedef struct sm_segment {
     atomic_int users;
+    _Atomic uint64_t gate; /* in rank 0's segment; see component.c */
     struct sm_segment *next_retired;
     sm_reader readers[];
 } sm_segment;
@@ -108,6 +109,13 @@ typedef struct sm_member {
     bool can_copy;
 } sm_member;
 
+/* What each rank tells the others at the start. */
+typedef struct sm_offer {
+    uint64_t offset;   /* 0 if it has no segment */
+    int32_t neighbors; /* -1 if it has no topology, or too many */
+    int32_t is_crowded;
+} sm_offer;
+
 typedef struct sm_lane {
     int rank;
     int size;
@@ -123,7 +131,7 @@ typedef struct sm_lane {
     int *held_blocks;   /* a stack */
     int held_count;
     struct sm_round *blocking_round;
-    int64_t charged_bytes;
+    sm_offer *offers;
 
     /* All ranks agree on these. */
     uint32_t ring_bytes;
@@ -134,7 +142,13 @@ typedef struct sm_lane {
     sm_member members[];
 } sm_lane;
 
-/* Collective and blocking. Returns NULL on all ranks if any cannot take part. */
+/* Begins a lane, with this rank's entry of `offers` filled in. */
+sm_lane *coll_sm_lane_offer(const mca_coll_team *team, int64_t wanted_ring_bytes);
+
+/* Finishes it once all offers are there. If any rank cannot take part, frees it and returns NULL. */
+sm_lane *coll_sm_lane_connect(sm_lane *lane, const mca_coll_team *team);
+
+/* Both, with a blocking exchange of the offers between them. */
 sm_lane *coll_sm_lane_create(mca_coll_plan *plan, mca_coll_team *team, int64_t wanted_ring_bytes);
 
 /* Local. The segment is freed once the other ranks have done the same. */

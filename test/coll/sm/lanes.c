@@ -78,6 +78,30 @@ static void starting_is_local_and_blocking_calls_queue_behind(void)
     }
 }
 
+/* The ranks are up to `lead` calls apart while the lane is being made. */
+static void nonblocking_calls_alone_move_to_a_lane_together(int lead)
+{
+    enum { CALLS = 60 };
+    MPI_Comm comm;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Request requests[CALLS];
+    int values[CALLS];
+    int outstanding = lead * rank / (size - 1);
+    for (int call = 0; call < CALLS + outstanding; call++) {
+        if (call < CALLS) {
+            values[call] = rank == call % size ? call : -1;
+            MPI_Ibcast(&values[call], 1, MPI_INT, call % size, comm, &requests[call]);
+        }
+        if (call >= outstanding) {
+            MPI_Wait(&requests[call - outstanding], MPI_STATUS_IGNORE);
+            CHECK_EQUAL(values[call - outstanding], call - outstanding);
+        }
+        if (call == ENOUGH_FOR_A_LANE && lead % 5 == 4)
+            MPI_Barrier(comm);
+    }
+    MPI_Comm_free(&comm);
+}
+
 static void persistent_requests_start_in_any_order(void)
 {
     int values[2];
@@ -174,6 +198,8 @@ int main(int argc, char **argv)
     sleeping_ranks_wait_in_a_barrier_for_the_last();
     a_root_far_ahead_overwrites_nothing();
     starting_is_local_and_blocking_calls_queue_behind();
+    for (int lead = 0; lead < 60; lead++)
+        nonblocking_calls_alone_move_to_a_lane_together(lead);
     persistent_requests_start_in_any_order();
     a_freed_lane_stays_readable_for_slower_ranks();
     truncation_harms_neither_memory_nor_later_calls(4);

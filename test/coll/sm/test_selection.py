@@ -20,3 +20,7 @@ def test_it_takes_every_kind_of_operation():
 
 def test_it_takes_nothing_without_memory():
     assert not taken_by_sm("-n", 2, "--mca", "coll_sm_memory_limit", 0, build_program("coll/sm/lanes.c"))
+
+
+def test_nonblocking_calls_alone_earn_a_lane():
+    assert ("barrier", "flat") in taken_by_sm("-n", 3, build_program("coll/sm/nonblocking_only.c"))
