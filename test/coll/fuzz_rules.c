@@ -1,4 +1,8 @@
 /* A libFuzzer target for both parsers of rules files. A text either gives usable rules or names its fault. */
+// fuzz: core/coll/rules*.c
+// seed: 'rule-file-version-2\n1\n7 2\n2 1\n0 1 0 0\n3 2 # two\n0 2 0 0 4\n100 0 0 0\n'
+// seed: '{"collectives": {"bcast": [{"rules": [{"alg": "ring", "seg_size": "1K"}, /* x */ {"alg": 3},]}]}}'
+// seed: @etc/example-rules.*
 #include "core/coll/rules_private.h"
 
 #include <assert.h>

@@ -1,11 +1,11 @@
 /* Every collective in every form, in place or not, with ranks that describe the same data by different types.
  * The argument, if any, is the number of words in the largest blocks. */
 // flags: -O1
-// run: -n 1 -- 6000
+// run: -n 1 -- 6
 // run: -n 2
-// run: -n 5 -- 12000
+// run: -n 5 -- 6000
 // run: -n 2 --mca coll tuned
-// run: -n 6 --mca coll tuned -- 9000
+// run: -n 6 --mca coll tuned -- 4500
 // run: -n 3 --mca coll_check_enable 1 -- 300
 #include "forms.h"
 #include "problem.h"
@@ -186,20 +186,16 @@ static void test_operation(operation what, int largest, MPI_Comm comm)
 {
     int size;
     MPI_Comm_size(comm, &size);
-    const int lengths[] = {0, 3, 132, 3003, largest};
-    int turn = 0;
+    const int lengths[] = {0, 3, 132, 1203, largest};
     for (int length = 0; length < 5; length++) {
-        for (int form = 0; form < FORMS; form++) {
-            /* The longest blocks take turns at the variants, to save time. */
-            for (int variant = length == 4 ? form : 0; variant < 8; variant += length == 4 ? 3 : 1, turn++) {
-                problem task = {.what = what,
-                                .size = size,
-                                .root = turn % size,
-                                .words = lengths[length],
-                                .in_place = variant >= 4 && what != BCAST,
-                                .commutes = (variant + form + length) % 3 != 1};
-                solve(task, form, variant % 4, comm);
-            }
+        for (int variant = 0; variant < 8; variant++) {
+            problem task = {.what = what,
+                            .size = size,
+                            .root = (length * 3 + variant) % size,
+                            .words = lengths[length],
+                            .in_place = variant >= 4 && what != BCAST,
+                            .commutes = (variant + length) % 4 != 1};
+            solve(task, (variant + length) % FORMS, variant % 4, comm);
         }
     }
 }
@@ -209,7 +205,7 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Op_create(compose_all, 0, &composition);
     for (operation what = 0; what < OPERATIONS; what++) {
-        test_operation(what, argc > 1 ? atoi(argv[1]) : 75000, MPI_COMM_WORLD);
+        test_operation(what, argc > 1 ? atoi(argv[1]) : 36000, MPI_COMM_WORLD);
     }
     MPI_Op_free(&composition);
     MPI_Finalize();

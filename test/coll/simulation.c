@@ -1,6 +1,7 @@
 /* Runs every algorithm of coll/tuned on simulated ranks. The arguments are one of:
  *   small             every size up to 33, in every variant
- *   bounds P [all]    P ranks, within the textbook bounds; without "all", only the algorithms below P^2 steps
+ *   bounds P WHICH    P ranks, within the textbook bounds: "all", "most" (none that take P^2 steps), or
+ *                     "light" (none that hold P^2 data either)
  *   memory            scratch of large reductions
  *   defaults P        the built-in choice against the cheapest algorithm, in the cost model */
 #include "bounds.h"
@@ -284,6 +285,13 @@ static void check_defaults(int size)
     CHECK(are_close);
 }
 
+static bool is_included(operation what, int number, const char *which)
+{
+    unsigned traits = bound_of(what, number)->traits;
+    bool is_light = traits == 0 && !IS_ONE_OF(what, ALLGATHERS | REDUCE_SCATTERS);
+    return is_light || strcmp(which, "all") == 0 || (strcmp(which, "most") == 0 && !(traits & QUADRATIC));
+}
+
 static void check_algorithm(operation what, int number, char **arguments)
 {
     if (strcmp(arguments[0], "small") == 0) {
@@ -297,7 +305,7 @@ static void check_algorithm(operation what, int number, char **arguments)
         if (IS_ONE_OF(what, REDUCING) && what != REDUCE_SCATTER) {
             check_memory(what, number);
         }
-    } else if (number && (arguments[2] || !(bound_of(what, number)->traits & QUADRATIC))) {
+    } else if (number && is_included(what, number, arguments[2])) {
         check_bounds(what, number, atoi(arguments[1]));
     }
 }

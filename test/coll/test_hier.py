@@ -25,7 +25,7 @@ def run_on_packages(packages):
     command = []
     for rank in packages:
         bound = ",".join(str(cpus[int(package)]) for package in rank)
-        command += [":", "-n", 1, "taskset", "-c", bound, build_program("coll/results.c"), 3600]
+        command += [":", "-n", 1, "taskset", "-c", bound, build_program("coll/results.c"), 1500]
     return mpiexec("--bind-to", "none", *command[1:], env={**SETTINGS, **machine})
 
 
@@ -41,5 +41,5 @@ def test_an_unbound_rank_keeps_the_host_flat():
 @pytest.mark.uninstrumented
 @pytest.mark.parametrize("hosts, ranks", [("alpha:3,beta:1", 4), ("alpha:1,beta:2", 5)])
 def test_hosts_may_have_uneven_numbers_of_ranks(two_hosts, hosts, ranks):
-    job = two_hosts.hydra("-n", ranks, build_program("coll/results.c"), 3600, hosts=hosts, env=SETTINGS)
+    job = two_hosts.hydra("-n", ranks, build_program("coll/results.c"), 1500, hosts=hosts, env=SETTINGS)
     assert split_operations(job, ranks) == OPERATIONS

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from coll.choices import choices, probe
-from harness import PREFIX, ROOT, TEST, build_program, mpiexec, run
+from harness import PREFIX, build_program, mpiexec
 
 RULES = "coll_tuned_dynamic_rules_filename"
 EXAMPLES = PREFIX / "share" / "tenon" / "rules"
@@ -175,16 +175,3 @@ def test_ranks_must_read_the_same_rules_though_paths_may_differ(tmp_path):
 ])
 def test_ranks_must_have_the_same_settings(setting, message):
     assert message in two_ranks_with(setting, "coll_base_verbose=0", status=1).stderr
-
-
-@pytest.mark.uninstrumented
-def test_the_parsers_survive_fuzzing(tmp_path):
-    corpus = tmp_path / "corpus"
-    corpus.mkdir()
-    save(corpus, "rule-file-version-2\n1\n7 2\n2 1\n0 1 0 0\n3 2 # two\n0 2 0 0 4\n100 0 0 0\n", "classic")
-    save(corpus, JSON.replace("basic_linear", "linear").replace("pipeline", "ring").replace(": 6,", ": 3,"), "json")
-    json_c = run("pkg-config", "--cflags", "--libs", "json-c").stdout.split()
-    run("clang", "-g", "-O1", "-D_GNU_SOURCE", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all",
-        f"-I{ROOT}", TEST / "coll/fuzz_rules.c", *(ROOT / "core/coll").glob("rules*.c"), *json_c,
-        f"-L{PREFIX / 'lib'}", f"-Wl,-rpath,{PREFIX / 'lib'}", "-ltenon", "-o", tmp_path / "fuzz", timeout=200)
-    run(tmp_path / "fuzz", "-seed=1", "-runs=30000", "-max_len=600", corpus, cwd=tmp_path)

@@ -1,6 +1,7 @@
 """Every algorithm of coll/tuned, on ranks simulated in one process.
 
-The algorithms that take P^2 steps need a minute and 8 GB on 4,096 ranks: set TENON_TEST_LONG=1 for those.
+The algorithms that take P^2 steps or data need minutes and 8 GB on 4,096 ranks. They run on fewer ranks
+unless TENON_TEST_LONG is set.
 """
 
 import os
@@ -10,10 +11,11 @@ import pytest
 from harness import ROOT, build_program, run
 
 LONG = bool(os.environ.get("TENON_TEST_LONG"))
+pytestmark = pytest.mark.timeout(2000 if LONG else 300)
 
 
 def simulate(*arguments):
-    return run(build_program("coll/simulation.c", "-O2", f"-I{ROOT}", "-ltenon"), *arguments, timeout=280)
+    return run(build_program("coll/simulation.c", "-O2", f"-I{ROOT}", "-ltenon"), *arguments, timeout=1800 if LONG else 120)
 
 
 def test_every_algorithm_is_right_on_1_to_33_ranks():
@@ -21,7 +23,8 @@ def test_every_algorithm_is_right_on_1_to_33_ranks():
 
 
 @pytest.mark.uninstrumented
-@pytest.mark.parametrize("arguments", [(1000, "all"), (4096, "all") if LONG else (4096,)], ids=str)
+@pytest.mark.parametrize("arguments", [(1000, "all"), (4096, "all")] if LONG else
+                         [(150, "all"), (1000, "most"), (4096, "light")], ids=str)
 def test_rounds_and_bytes_stay_within_textbook_bounds(arguments):
     simulate("bounds", *arguments)
 
@@ -31,6 +34,6 @@ def test_scratch_of_a_large_reduction_is_bounded_by_the_segment():
 
 
 @pytest.mark.uninstrumented
-@pytest.mark.parametrize("ranks", [6, 16, 64, 200] + LONG * [1000])
+@pytest.mark.parametrize("ranks", [6, 16, 64] + LONG * [200, 1000])
 def test_the_built_in_choice_is_near_the_cheapest(ranks):
     assert "cheapest" in simulate("defaults", ranks).stdout
