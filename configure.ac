@@ -9,6 +9,9 @@ AC_PROG_CC
 AM_PROG_AR
 LT_INIT([dlopen disable-static])
 AC_CHECK_PROGS([PYTHON], [python3], [false])
+AS_IF([$PYTHON -c pass 2>/dev/null], [have_python=yes],
+    [test ! -d "$srcdir/bindings/pregenerated"], [AC_MSG_ERROR([building from a git checkout needs python3])])
+AM_CONDITIONAL([HAVE_PYTHON], [test "$have_python" = yes])
 AC_ARG_VAR([CXX], [C++ compiler that mpicxx runs])
 AC_CHECK_PROGS([CXX], [g++ c++ clang++], [c++])
 

@@ -13,14 +13,21 @@ GENERATED_FILES = $(GENERATED_C) bindings/generated/include/mpi.h
 GENERATOR_INPUTS = $(srcdir)/bindings/api $(srcdir)/framework/constants.h \
     $(wildcard $(addprefix $(srcdir)/bindings/,api/*.api generator/*.py abi/*/* */*.in c/function_types.h))
 
+# The tarball carries the generator's output, for hosts without Python.
+PREGENERATED = bindings/pregenerated
+if HAVE_PYTHON
+GENERATE_INTO = $(PYTHON) -B $(srcdir)/bindings/generator
+else
+GENERATE_INTO = cp -RT --no-preserve=mode $(srcdir)/$(PREGENERATED)
+endif
+
 $(GENERATED)/stamp: $(GENERATOR_INPUTS)
-	$(AM_V_GEN)$(PYTHON) -B $(srcdir)/bindings/generator $(GENERATED) && touch $@
+	$(AM_V_GEN)$(MKDIR_P) $(GENERATED) && $(GENERATE_INTO) $(GENERATED) && touch $@
 $(GENERATED_FILES): $(GENERATED)/stamp ;
 
 BUILT_SOURCES += $(GENERATED)/stamp
-EXTRA_DIST += bindings/README.md bindings/abi bindings/api bindings/c bindings/common bindings/generator
 mostlyclean-local:
-	rm -rf $(GENERATED)/stamp $(GENERATED)/include
+	if test -d $(GENERATED); then find $(GENERATED) -type f ! -path '*/.deps/*' -delete; fi
 
 # Without the stack protector, since the entry points' only arrays are sized by the generator.
 BINDING_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-stack-protector

@@ -14,8 +14,10 @@ FILL_TEMPLATE = $(AM_V_GEN)$(MKDIR_P) $(@D) && sed \
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = etc/tenon.pc etc/tenon-component.pc
+if HAVE_FORTRAN
+pkgconfig_DATA += etc/tenon-fortran.pc
+endif
 CLEANFILES += $(pkgconfig_DATA)
-EXTRA_DIST += etc/tenon.pc.in etc/tenon-component.pc.in
 
 etc/%.pc: etc/%.pc.in Makefile
 	$(FILL_TEMPLATE) $< >$@
@@ -27,20 +29,21 @@ UNINSTALL_HOOKS += uninstall-pkgconfig-aliases
 install-pkgconfig-aliases:
 	$(MKDIR_P) '$(DESTDIR)$(pkgconfigdir)'
 	for name in $(PKGCONFIG_ALIASES); do ln -sf tenon.pc '$(DESTDIR)$(pkgconfigdir)'/$$name.pc || exit; done
+if HAVE_FORTRAN
+	ln -sf tenon-fortran.pc '$(DESTDIR)$(pkgconfigdir)/ompi-fort.pc'
+endif
 uninstall-pkgconfig-aliases:
-	for name in $(PKGCONFIG_ALIASES); do rm -f '$(DESTDIR)$(pkgconfigdir)'/$$name.pc; done
+	for name in $(PKGCONFIG_ALIASES) ompi-fort; do rm -f '$(DESTDIR)$(pkgconfigdir)'/$$name.pc; done
 
 modulefiledir = $(datadir)/modulefiles/tenon
 modulefile_DATA = etc/$(VERSION)
 CLEANFILES += $(modulefile_DATA)
-EXTRA_DIST += etc/modulefile.in
 $(modulefile_DATA): etc/modulefile.in Makefile
 	$(FILL_TEMPLATE) $(srcdir)/etc/modulefile.in >$@
 
 # Bash loads the file that is named after the command.
 completiondir = $(datadir)/bash-completion/completions
 COMPLETED_COMMANDS = mpiexec mpirun tenon_info ompi_info tenon_check
-EXTRA_DIST += etc/completion.bash
 INSTALL_HOOKS += install-completion
 UNINSTALL_HOOKS += uninstall-completion
 install-completion:
@@ -52,7 +55,6 @@ uninstall-completion:
 
 # The site's file is the site's: written only if absent, and removed only if unchanged.
 SITE_FILE = $(DESTDIR)$(sysconfdir)/tenon-mca-params.conf
-EXTRA_DIST += etc/tenon-mca-params.conf
 INSTALL_HOOKS += install-site-file
 UNINSTALL_HOOKS += uninstall-site-file
 install-site-file:
@@ -70,7 +72,7 @@ dist-hook:
 	    >$(distdir)/MANIFEST
 	find $(distdir) -type d -exec chmod u+w {} +
 	tar -C $(srcdir) -cf - -T - <$(distdir)/MANIFEST | tar -C $(distdir) -xf - --skip-old-files
-	cp -R $(GENERATED) $(distdir)/bindings/pregenerated
+	$(GENERATE_INTO) $(distdir)/$(PREGENERATED)
 
 installcheck-local:
 	'$(DESTDIR)$(bindir)/mpicc' $(srcdir)/examples/hello.c -o hello

@@ -10,7 +10,6 @@ GENERATED_FORTRAN = \
 FORTRAN_BINDING = bindings/fortran/callbacks.c bindings/fortran/extras.c bindings/fortran/strings.c
 $(GENERATED_FORTRAN) bindings/generated/fortran/modules.f90 bindings/generated/include/mpif.h: \
     bindings/generated/stamp ;
-EXTRA_DIST += bindings/fortran
 
 if HAVE_FORTRAN
 FORTRAN_OBJECT = bindings/generated/fortran/modules.o

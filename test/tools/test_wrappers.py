@@ -40,9 +40,11 @@ def test_queries(arguments, words):
 
 
 def test_each_name_runs_its_own_compiler():
-    env = {"OMPI_CC": "one", "OMPI_CXX": "two -x"}
+    env = {"OMPI_CC": "one", "OMPI_CXX": "two -x", "OMPI_FC": "three"}
     for name in "mpicxx", "mpic++":
         assert shown(name, "--showme:command", env=env) == ["two", "-x"]
+    for name in "mpifort", "mpif90", "mpif77":
+        assert shown(name, "--showme:command", env=env) == ["three"]
 
 
 def test_faults_are_named():
@@ -59,16 +61,24 @@ def test_a_plain_compiler_can_link(libraries, tmp_path):
     check_hello(tmp_path / "hello")
 
 
+def test_a_plain_fortran_compiler_can_link(tmp_path):
+    (tmp_path / "main.f90").write_text("use mpi_f08\ncall MPI_Init()\ncall MPI_Finalize()\nend\n")
+    run("gfortran", "main.f90", *shown("pkg-config", "--cflags", "--libs", "tenon-fortran"), cwd=tmp_path)
+    mpiexec("-n", 2, tmp_path / "a.out")
+
+
 def test_cmake_finds_tenon(tmp_path):
     shutil.copy(HELLO, tmp_path / "hello.cpp")
     (tmp_path / "CMakeLists.txt").write_text("""
         cmake_minimum_required(VERSION 3.16)
-        project(hello C CXX)
+        project(hello C CXX Fortran)
         find_package(MPI 5.0 REQUIRED)
         add_executable(hello hello.cpp)
         target_link_libraries(hello MPI::MPI_CXX)
     """)
-    assert f"Found MPI_C: {PREFIX}/lib/" in run("cmake", "-B", "build", cwd=tmp_path).stdout
+    said = run("cmake", "-B", "build", cwd=tmp_path).stdout
+    for language in "C", "CXX", "Fortran":
+        assert f"Found MPI_{language}: {PREFIX}/lib/" in said
     run("cmake", "--build", "build", cwd=tmp_path)
     check_hello(tmp_path / "build" / "hello")
 
