@@ -79,10 +79,16 @@ bool sm_expose(mca_btl_endpoint *endpoint, const void *buffer, size_t bytes, mca
     *key = (mca_btl_key){{(uintptr_t)buffer}};
     if ((int64_t)bytes >= sm_settings.mapped_copy_from && sm_locate(buffer, bytes, &key->words[1]))
         return true;
+    /* What the channel cannot take now would need this process to come back and send the rest. */
+    bool pays = (int64_t)bytes >= sm_settings.single_copy_from ||
+                (bytes >= SM_SMALLEST_KERNEL_COPY && !sm_has_room_for(sm_endpoint_of(endpoint), bytes));
+    if (!pays)
+        return false;
     /* Before the peer's greeting nothing is known, and the peer can still decline. */
-    return (int64_t)bytes >= sm_settings.single_copy_from &&
-           (sm_can_copy(endpoint) ||
-            (!sm_endpoint_of(endpoint)->in.channel && bytes > endpoint->eager_limit));
+    if (!sm_can_copy(endpoint))
+        return !sm_endpoint_of(endpoint)->in.channel && bytes > endpoint->eager_limit;
+    sm_note_kernel_copy(buffer, bytes);
+    return true;
 }
 
 void sm_withdraw(mca_btl_endpoint *endpoint, const mca_btl_key *key)
@@ -167,6 +173,8 @@ static int offer_share(sm_endpoint *endpoint, uint64_t from, char *to, size_t by
         !(sm_locate(to, bytes, &to_offset) || sm_can_copy(&endpoint->base)))
         return -1;
 
+    if (!to_offset)
+        sm_note_kernel_copy(to, bytes);
     static uint64_t uses;
     *state = ++uses * SHARE_PHASES + SHARE_OFFERED;
     sm_share *share = &endpoint->out.channel->shares[slot];

@@ -160,6 +160,15 @@ static void *reserve_loan(sm_endpoint *endpoint, size_t bytes)
     return (char *)out->channel + reserved_loan.offset;
 }
 
+bool sm_has_room_for(sm_endpoint *endpoint, size_t bytes)
+{
+    sm_ring *out = &endpoint->out;
+    size_t capacity = out->loan_bytes + endpoint->token_count * endpoint->base.fragment_limit;
+    if (bytes + (out->loan_position - out->known_loan_position) > capacity)
+        learn_consumed(out);
+    return bytes + (out->loan_position - out->known_loan_position) <= capacity;
+}
+
 void *sm_reserve(mca_btl_endpoint *base, size_t bytes)
 {
     sm_endpoint *endpoint = sm_endpoint_of(base);

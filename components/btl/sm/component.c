@@ -12,17 +12,20 @@ static int64_t loan_bytes;
 static const mca_parameter_spec parameters[] = {
     MCA_CHOICE("single_copy_mechanism", &sm_settings.single_copy_mechanism, "cma", "cma,none",
                "Whether large messages are copied between processes by the kernel, where it allows that"),
-    MCA_SIZE("single_copy_from", &sm_settings.single_copy_from, "256K", 0, INT64_MAX,
-             "Smallest message that is copied by the kernel"),
+    MCA_SIZE("single_copy_from", &sm_settings.single_copy_from, "0", 0, INT64_MAX,
+             "Smallest message that the kernel copies even if shared memory has room; 0 suits the processor"),
+    MCA_BOOL(
+        "huge_pages", &sm_settings.huge_pages, "true",
+        "Whether buffers that the kernel keeps copying are moved to huge pages, if the system has them on"),
     MCA_SIZE("mapped_copy_from", &sm_settings.mapped_copy_from, "16K", 0, INT64_MAX,
              "Smallest message that is copied straight from memory of MPI_Alloc_mem or a window"),
-    MCA_SIZE("eager_limit", &sm_settings.eager_limit, "256K", 0, 1 << 30,
+    MCA_SIZE("eager_limit", &sm_settings.eager_limit, "512K", 0, 1 << 30,
              "Largest message that is sent before its receive is known to be posted"),
     MCA_SIZE("pipeline_piece", &sm_settings.pipeline_piece, "4K", 512, 1 << 20,
              "Smallest piece into which a message is cut so that both ranks copy at once"),
     MCA_SIZE("fragment_size", &fragment_bytes, "32K", 4096, 1 << 20,
              "Largest piece that passes through shared memory; hosts with many ranks use less"),
-    MCA_SIZE("ring_size", &loan_bytes, "512K", 16384, 1 << 26,
+    MCA_SIZE("ring_size", &loan_bytes, "1M", 16384, 1 << 26,
              "Shared memory for the messages in flight to one peer; hosts with many ranks use less"),
     {0},
 };
@@ -47,6 +50,17 @@ static sm_geometry choose_geometry(void)
     };
 }
 
+static int64_t kernel_copy_wins_from(void)
+{
+#if defined(__x86_64__)
+    /* AMD's processors are slow to take back lines that another core has read, so while a message fits in
+     * the cache it is better that each buffer stays with its own core. */
+    if (__builtin_cpu_is("amd"))
+        return 512 * 1024 + 1;
+#endif
+    return SM_SMALLEST_KERNEL_COPY;
+}
+
 static void close_sm(void)
 {
     sm_greetings_close();
@@ -57,6 +71,8 @@ static void close_sm(void)
 static const char *open_sm(void)
 {
     sm_settings.geometry = choose_geometry();
+    if (sm_settings.single_copy_from == 0)
+        sm_settings.single_copy_from = kernel_copy_wins_from();
     const char *reason = sm_pool_open() && sm_doorbell_open() ? sm_listen() : "it cannot make shared memory";
     if (reason) {
         close_sm();

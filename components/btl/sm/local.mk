@@ -5,6 +5,7 @@ mca_btl_sm_la_SOURCES = \
     components/btl/sm/component.c \
     components/btl/sm/doorbell.c \
     components/btl/sm/greeting.c \
+    components/btl/sm/huge_pages.c \
     components/btl/sm/pool.c \
     components/btl/sm/sm.h
 mca_btl_sm_la_LDFLAGS = $(PLUGIN_LDFLAGS)

@@ -18,6 +18,8 @@ enum {
     /* Processors fetch cache lines in pairs, so words with different writers stay this far apart. */
     SM_APART = 128,
     SM_PAGE = 4096,
+    /* Below this, the system call costs more than a second copy. */
+    SM_SMALLEST_KERNEL_COPY = 32 * 1024,
     SM_TOKEN_LIMIT = 8,
     SM_SHARE_SLOTS = 30
 };
@@ -179,6 +181,7 @@ extern struct sm_settings {
     int64_t pipeline_piece;
     int64_t single_copy_from;
     int64_t mapped_copy_from;
+    bool huge_pages;
     sm_geometry geometry;
 } sm_settings;
 
@@ -211,6 +214,9 @@ void *sm_reserve(mca_btl_endpoint *endpoint, size_t bytes);
 void sm_commit(mca_btl_endpoint *endpoint, mca_btl_header header, size_t bytes);
 bool sm_send(mca_btl_endpoint *endpoint, mca_btl_header header, const void *payload, size_t bytes);
 
+/* Whether this much could be sent now, without waiting for the receiver. */
+bool sm_has_room_for(sm_endpoint *endpoint, size_t bytes);
+
 /* Asks the peer to take a share of a copy. Returns false if there is no room. */
 bool sm_send_share(sm_endpoint *endpoint, uint32_t slot, uint64_t state);
 
@@ -236,6 +242,9 @@ void sm_activate(sm_endpoint *endpoint);
 void sm_deactivate(sm_endpoint *endpoint);
 void sm_ring_doorbell(sm_endpoint *endpoint) TENON_COLD;
 void sm_wake(mca_btl_endpoint *endpoint);
+
+/* huge_pages.c: the kernel is about to copy this memory of ours. */
+void sm_note_kernel_copy(const void *buffer, size_t bytes);
 
 /* bulk.c */
 
