@@ -118,7 +118,7 @@ int tenon_type_set_name(tenon_type *type, const char *name)
 
 int tenon_type_get_name(tenon_type *type, char *name, int *length)
 {
-    *length = snprintf(name, TENON_MAX_OBJECT_NAME, "%s", name_of(type));
+    *length = snprintf(name, TENON_MAX_OBJECT_NAME, "%s", type ? name_of(type) : "MPI_DATATYPE_NULL");
     return TENON_SUCCESS;
 }
 

@@ -90,6 +90,11 @@ int tenon_op_check_accumulate(const tenon_op *op, const tenon_type *type)
 {
     if (!op->predefined)
         return tenon_error(TENON_ERR_OP, "one-sided operations cannot use a user-defined operation");
+
+    /* The standard does not allow arithmetic on bytes, but mpi4py and others accumulate them. */
+    tenon_type *byte = tenon_type_predefined(TENON_BYTE);
+    if (tenon_type_element(type) == byte && tenon_op_can_compute(op, byte))
+        return TENON_SUCCESS;
     return check_element(op, type);
 }
 

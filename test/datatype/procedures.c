@@ -46,6 +46,8 @@ static void predefined_types_have_names_and_sizes(void)
         check_extent(named[i].type, named[i].size, 0, named[i].size);
         CHECK_CLASS(MPI_Type_free(&named[i].type), MPI_ERR_TYPE);
     }
+    MPI_Type_get_name(MPI_DATATYPE_NULL, name, &length);
+    CHECK_STRING(name, "MPI_DATATYPE_NULL");
     MPI_Type_set_name(MPI_WCHAR, " wide  ");
     MPI_Type_get_name(MPI_WCHAR, name, &length);
     CHECK_STRING(name, " wide");
