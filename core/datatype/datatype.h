@@ -75,7 +75,8 @@ int64_t tenon_type_run_count(const tenon_type *type);
 /* Bytes from which another process can rebuild the type map. They belong to the type and are made once. */
 const void *tenon_type_serialize(tenon_type *type, int64_t *bytes);
 
-/* A committed type without a handle; drop it with tenon_object_release. `serialized` need not be aligned. */
+/* A committed type without a handle, or NULL if the bytes are damaged. Whatever they hold, the type stays
+ * within its true bounds. Drop it with tenon_object_release. `serialized` need not be aligned. */
 tenon_type *tenon_type_deserialize(const void *serialized, int64_t bytes);
 
 /* A hash of the sequence of basic types in `count` elements: equal signatures hash alike, however they were

@@ -8,6 +8,7 @@ libtenon_la_SOURCES += \
     core/datatype/constructors.h \
     core/datatype/copy.c \
     core/datatype/datatype.c \
+    core/datatype/deserialize.c \
     core/datatype/external32.c \
     core/datatype/layout.c \
     core/datatype/layout_private.h \

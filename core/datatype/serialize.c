@@ -3,9 +3,6 @@
 #include "core/datatype/private.h"
 
 #include "base/memory.h"
-#include "base/message.h"
-#include "core/datatype/constructors.h"
-#include "framework/constants.h"
 
 #include <string.h>
 
@@ -15,11 +12,6 @@ typedef struct writer {
     int64_t capacity;
     int64_t nodes;
 } writer;
-
-typedef struct reader {
-    const char *next;
-    tenon_node **nodes; /* by position, from 1 */
-} reader;
 
 static void put_array(writer *out, const int64_t *words, int64_t count)
 {
@@ -38,29 +30,9 @@ static void put(writer *out, int64_t word)
     put_array(out, &word, 1);
 }
 
-static void get_array(reader *in, int64_t *words, int64_t count)
-{
-    if (!words)
-        return;
-    memcpy(words, in->next, (size_t)count * sizeof *words);
-    in->next += (size_t)count * sizeof *words;
-}
-
-static int64_t get(reader *in)
-{
-    int64_t word;
-    get_array(in, &word, 1);
-    return word;
-}
-
 static int64_t handle_of(const tenon_type *predefined)
 {
     return predefined ? predefined->object.handle : 0;
-}
-
-static tenon_type *get_predefined(reader *in)
-{
-    return tenon_type_predefined((int)get(in));
 }
 
 static void put_node(writer *out, tenon_node *node)
@@ -95,28 +67,6 @@ static void clear_marks(tenon_node *node)
         clear_marks(node->children[i]);
 }
 
-static tenon_node *get_reference(reader *in)
-{
-    return tenon_layout_retain((tenon_layout){in->nodes[get(in)], 0}).node;
-}
-
-static tenon_node *get_node(reader *in)
-{
-    tenon_node_kind kind = (tenon_node_kind)get(in);
-    tenon_node *node = tenon_node_new(kind, get(in));
-    *(kind == TENON_NODE_RUN ? &node->size : &node->stride) = get(in);
-    const tenon_type *basic = get_predefined(in);
-    node->basic = basic;
-    node->child = get_reference(in);
-    get_array(in, node->displacements, node->count);
-    if (kind == TENON_NODE_RUNS)
-        get_array(in, node->starts, node->count + 1);
-    for (int64_t i = 0; node->children && i < node->count; i++)
-        node->children[i] = get_reference(in);
-    tenon_node_seal(node)->basic = basic;
-    return node;
-}
-
 /* An unnamed pair has no handle that another process knows, so every pair goes as its members. */
 static void put_element(writer *out, const tenon_type *element)
 {
@@ -126,15 +76,6 @@ static void put_element(writer *out, const tenon_type *element)
     put(out, handle_of(is_pair ? body->index_member : NULL));
 }
 
-static tenon_type *get_element(reader *in)
-{
-    tenon_type *element = get_predefined(in);
-    tenon_type *index = get_predefined(in);
-    if (index)
-        tenon_type_get_value_index(element, index, &element);
-    return element;
-}
-
 static void put_shape(writer *out, const tenon_type *type)
 {
     const tenon_shape *shape = &tenon_type_body_of(type)->shape;
@@ -142,10 +83,7 @@ static void put_shape(writer *out, const tenon_type *type)
         put(out, shape->layout[view].node ? shape->layout[view].node->mark : 0);
         put(out, shape->layout[view].displacement);
     }
-    put(out, shape->size);
     put(out, shape->external32_size);
-    put(out, shape->data.low);
-    put(out, shape->data.high);
     put(out, type->lb);
     put(out, type->extent);
     put(out, (int64_t)shape->signature.value);
@@ -154,29 +92,6 @@ static void put_shape(writer *out, const tenon_type *type)
     put(out, shape->descends);
     put(out, shape->turns_back);
     put_element(out, shape->element);
-}
-
-static tenon_shape get_shape(reader *in)
-{
-    tenon_shape shape = {.alignment = 1};
-    for (int view = 0; view < TENON_VIEWS; view++) {
-        shape.layout[view].node = get_reference(in);
-        shape.layout[view].displacement = get(in);
-    }
-    shape.size = get(in);
-    shape.external32_size = get(in);
-    shape.data.exist = shape.size > 0;
-    shape.data.low = get(in);
-    shape.data.high = get(in);
-    int64_t lb = get(in);
-    tenon_shape_resize(&shape, lb, get(in));
-    shape.signature.value = (uint64_t)get(in);
-    shape.signature.scale = (uint64_t)get(in);
-    shape.holds_packed = get(in);
-    shape.descends = get(in);
-    shape.turns_back = get(in);
-    shape.element = get_element(in);
-    return shape;
 }
 
 const void *tenon_type_serialize(tenon_type *type, int64_t *bytes)
@@ -196,24 +111,4 @@ const void *tenon_type_serialize(tenon_type *type, int64_t *bytes)
     }
     *bytes = body->serialized_bytes;
     return body->serialized;
-}
-
-tenon_type *tenon_type_deserialize(const void *serialized, int64_t bytes)
-{
-    reader in = {serialized, NULL};
-    int64_t count = get(&in);
-    in.nodes = (tenon_node **)tenon_alloc_zeroed((size_t)count + 1, sizeof(void *));
-    for (int64_t i = 1; i <= count; i++)
-        in.nodes[i] = get_node(&in);
-
-    tenon_type_body *body = tenon_type_new();
-    tenon_type_set_shape(body, get_shape(&in));
-    body->type.committed = true;
-    if (in.next - (const char *)serialized != bytes)
-        tenon_fatal("another process sent a damaged datatype");
-
-    for (int64_t i = 1; i <= count; i++)
-        tenon_layout_release((tenon_layout){in.nodes[i], 0});
-    tenon_free((void *)in.nodes);
-    return &body->type;
 }

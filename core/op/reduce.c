@@ -176,15 +176,17 @@ void tenon_op_reduce(const tenon_op *op, const void *in, void *inout, int64_t co
 
 typedef struct accumulation {
     tenon_op_kernel *kernel;
+    int64_t element_size;
     void *buffer;
     const char *packed;
 } accumulation;
 
 static bool accumulate_run(void *context, int64_t displacement, int64_t bytes, const tenon_type *basic)
 {
+    (void)basic;
     accumulation *state = context;
     char *target = tenon_address_add(state->buffer, displacement);
-    state->kernel(state->packed, target, target, bytes / basic->size);
+    state->kernel(state->packed, target, target, bytes / state->element_size);
     state->packed += bytes;
     return true;
 }
@@ -217,7 +219,7 @@ void tenon_op_accumulate(const tenon_op *op, const tenon_type *type, void *buffe
         combine_packed(op, element, packed, target, target, bytes);
     } else if (tenon_type_body_of(element)->family != TENON_FAMILY_PAIR &&
                type->size / tenon_type_run_count(type) >= LONG_RUN_BYTES) {
-        accumulation state = {kernel_for(op, element), buffer, packed};
+        accumulation state = {kernel_for(op, element), element->size, buffer, packed};
         tenon_type_walk(type, offset, bytes, accumulate_run, &state);
     } else {
         accumulate_in_pieces(op, type, buffer, offset, bytes, packed);

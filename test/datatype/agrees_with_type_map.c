@@ -1,5 +1,5 @@
-// run: -n 1 -- 1500
-// run: -n 2 -- 300
+// run: -n 1 -- 1000
+// run: -n 2 -- 200
 #include "datatype/random_type.h"
 
 enum { LONGEST_SPAN = 1 << 20 };

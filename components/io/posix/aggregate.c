@@ -6,6 +6,7 @@
 #include "posix.h"
 
 #include "base/memory.h"
+#include "base/message.h"
 #include "core/coll/coll.h"
 
 #include <string.h>
@@ -185,6 +186,8 @@ static void read_descriptions(aggregation *state)
             continue;
         tenon_type *type = tenon_type_deserialize(server->descriptions + server->description_offsets[rank],
                                                   server->description_bytes[rank]);
+        if (!type || type->true_lb < 0 || type->true_extent > file->window_bytes - type->true_lb)
+            tenon_fatal("rank %d sent a damaged description of its part of \"%s\"", rank, file->path);
         server->counts[rank] = 1;
         server->types[rank] = type;
         state->low = tenon_min(state->low, type->true_lb);

@@ -3,6 +3,7 @@
 #include "message.h"
 
 #include "base/memory.h"
+#include "base/message.h"
 
 #include <string.h>
 
@@ -66,6 +67,8 @@ static void take_type(const message_window *window, job *work, const void *seria
     const order *header = &work->header;
     if (header->type < 0) {
         work->type = tenon_type_deserialize(serialized, -header->type);
+        if (!work->type)
+            tenon_fatal("a one-sided operation arrived with a damaged datatype");
     } else {
         work->type = tenon_type_predefined((int)header->type);
         tenon_object_retain(&work->type->object);
