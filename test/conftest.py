@@ -23,6 +23,8 @@ def pytest_addoption(parser):
                     help="set a parameter for every job, below the tests' own --mca")
     group.addoption("--mpicc", default="mpicc", help="command that compiles C programs, as for another ABI")
     group.addoption("--mpifort", default="mpifort", help="command that compiles Fortran programs")
+    group.addoption("--vendor", choices=["openmpi", "mpich"],
+                    help="build the programs with that MPI's wrappers, and skip those that it cannot build")
     group.addoption("--mpiexec-options", default="", help="options to add to every mpiexec")
 
 
@@ -37,6 +39,8 @@ def pytest_configure(config):
     harness.options.cache = Path(os.environ["TENON_TEST_CACHE"])
     harness.options.mpicc = shlex.split(config.getoption("mpicc"))
     harness.options.mpifort = shlex.split(config.getoption("mpifort"))
+    if vendor := config.getoption("vendor"):
+        harness.options.mpicc, harness.options.mpifort = [f"mpicc.{vendor}"], [f"mpifort.{vendor}"]
     harness.options.mpiexec = shlex.split(config.getoption("mpiexec_options"))
 
 
@@ -85,7 +89,12 @@ class ProgramRun(pytest.Item):
         self.launch_options, self.arguments = words[:split], words[split + 1:]
 
     def runtest(self):
-        program = harness.build_program(self.path)
+        try:
+            program = harness.build_program(self.path)
+        except AssertionError:
+            if vendor := self.config.getoption("vendor"):
+                pytest.skip(f"needs more of MPI than {vendor} has")
+            raise
         with tempfile.TemporaryDirectory(dir=harness.options.cache) as folder:
             job = harness.mpiexec(*self.launch_options, program, *self.arguments, cwd=folder)
         # A misspelt parameter would leave the test checking something else than it says.

@@ -20,12 +20,16 @@ def compile_statements(folder, module, *statements, status):
 
 @pytest.mark.parametrize("module", ["mpi", "mpi_f08"])
 def test_buffers_of_any_type_and_rank_compile(tmp_path, module):
-    sends = [f"call MPI_Send({buffer}, 1, MPI_BYTE, 0, 0, comm, e)" for buffer in ("i", "r", "r(1, :)", "'x'")]
+    sends = [
+        f"call MPI_Send({buffer}, 1, MPI_BYTE, 0, 0, comm, e)" for buffer in ("i", "r", "r(1, :)", "'x'")
+    ]
     assert compile_statements(tmp_path, module, *sends, status=0).stderr == ""
 
 
 @pytest.mark.parametrize("module", ["mpi", "mpi_f08"])
-@pytest.mark.parametrize("call", ["MPI_Comm_rank(comm, r(1, 1), e)", "MPI_Send(r, 1.0, MPI_REAL, 0, 0, comm, e)"])
+@pytest.mark.parametrize(
+    "call", ["MPI_Comm_rank(comm, r(1, 1), e)", "MPI_Send(r, 1.0, MPI_REAL, 0, 0, comm, e)"]
+)
 def test_argument_of_the_wrong_type_does_not_compile(tmp_path, module, call):
     assert "Error" in compile_statements(tmp_path, module, f"call {call}", status=1).stderr
 
@@ -39,8 +43,17 @@ def test_include_file_is_standard_in_both_forms(tmp_path, name):
 def test_each_mangling_is_a_weak_alias_of_its_profiling_twin():
     lines = run("nm", "-D", "--defined-only", PREFIX / "lib" / "libtenon_fortran.so").stdout.splitlines()
     symbols = {name: (address, kind) for address, kind, name in map(str.split, lines)}
-    for name in ["MPI_INFO_FREE", "mpi_info_free", "mpi_info_free_", "mpi_info_free__", "MPI_Info_free_f",
-                 "MPI_Info_free_f08", "mpi_info_free_f08_", "MPI_Isend_f08ts", "mpi_isend_c_f08ts_"]:
+    for name in [
+        "MPI_INFO_FREE",
+        "mpi_info_free",
+        "mpi_info_free_",
+        "mpi_info_free__",
+        "MPI_Info_free_f",
+        "MPI_Info_free_f08",
+        "mpi_info_free_f08_",
+        "MPI_Isend_f08ts",
+        "mpi_isend_c_f08ts_",
+    ]:
         twin = ("p" if name.islower() else "P") + name
         assert symbols[name] == (symbols[twin][0], "W") and symbols[twin][1] == "T"
 
