@@ -136,49 +136,68 @@ tenon_callback user_fn_large_from_f(fortran_procedure *procedure)
     return wrap(reduce_large, procedure);
 }
 
+typedef struct request_closure {
+    void *function;
+    MPI_Aint state;
+    const MPI_Aint *variable;
+} request_closure;
+
+/* The standard passes the value that the state had at the start, but other MPIs pass the caller's variable,
+ * and programs update it. So a callback gets that variable for as long as it holds that value. */
+static void *state_of(request_closure *user)
+{
+    return *user->variable == user->state ? (MPI_Aint *)user->variable : &user->state;
+}
+
+static tenon_callback wrap_for_request(void *trampoline, void *function, const MPI_Aint *state)
+{
+    request_closure context = {function, *state, state};
+    return (tenon_callback){trampoline, tenon_duplicate(&context, sizeof context), tenon_free};
+}
+
 static int query_request(void *context, tenon_status *status)
 {
-    closure *user = context;
+    request_closure *user = context;
     void (*procedure)(void *state, MPI_Status *status, int *ierror) = user->function;
     MPI_Status theirs;
     int ierror = MPI_SUCCESS;
     status_export(&theirs, status);
-    procedure(&user->state, &theirs, &ierror);
+    procedure(state_of(user), &theirs, &ierror);
     status_import(status, &theirs);
     return errorcode_from_f(ierror);
 }
 
 static int free_request(void *context)
 {
-    closure *user = context;
+    request_closure *user = context;
     void (*procedure)(void *state, int *ierror) = user->function;
     int ierror = MPI_SUCCESS;
-    procedure(&user->state, &ierror);
+    procedure(state_of(user), &ierror);
     return errorcode_from_f(ierror);
 }
 
 static int cancel_request(void *context, int complete)
 {
-    closure *user = context;
+    request_closure *user = context;
     void (*procedure)(void *state, int *complete, int *ierror) = user->function;
     int ierror = MPI_SUCCESS;
-    procedure(&user->state, &complete, &ierror);
+    procedure(state_of(user), &complete, &ierror);
     return errorcode_from_f(ierror);
 }
 
-tenon_callback query_fn_from_f(fortran_procedure *procedure, void *state)
+tenon_callback query_fn_from_f(fortran_procedure *procedure, const MPI_Aint *state)
 {
-    return wrap_with_state(query_request, procedure, state);
+    return wrap_for_request(query_request, procedure, state);
 }
 
-tenon_callback free_fn_from_f(fortran_procedure *procedure, void *state)
+tenon_callback free_fn_from_f(fortran_procedure *procedure, const MPI_Aint *state)
 {
-    return wrap_with_state(free_request, procedure, state);
+    return wrap_for_request(free_request, procedure, state);
 }
 
-tenon_callback cancel_fn_from_f(fortran_procedure *procedure, void *state)
+tenon_callback cancel_fn_from_f(fortran_procedure *procedure, const MPI_Aint *state)
 {
-    return wrap_with_state(cancel_request, procedure, state);
+    return wrap_for_request(cancel_request, procedure, state);
 }
 
 static int call_conversion(closure *user, void *memory, tenon_type *type, void *count, void *file,
@@ -222,17 +241,17 @@ static fortran_procedure *unless_null(fortran_procedure *procedure)
     return null ? NULL : procedure;
 }
 
-tenon_callback conversion_fn_from_f(fortran_procedure *procedure, void *state)
+tenon_callback conversion_fn_from_f(fortran_procedure *procedure, const MPI_Aint *state)
 {
-    return wrap_with_state(convert, unless_null(procedure), state);
+    return wrap_with_state(convert, unless_null(procedure), (void *)*state);
 }
 
-tenon_callback conversion_fn_large_from_f(fortran_procedure *procedure, void *state)
+tenon_callback conversion_fn_large_from_f(fortran_procedure *procedure, const MPI_Aint *state)
 {
-    return wrap_with_state(convert_large, unless_null(procedure), state);
+    return wrap_with_state(convert_large, unless_null(procedure), (void *)*state);
 }
 
-tenon_callback extent_fn_from_f(fortran_procedure *procedure, void *state)
+tenon_callback extent_fn_from_f(fortran_procedure *procedure, const MPI_Aint *state)
 {
-    return wrap_with_state(file_extent, procedure, state);
+    return wrap_with_state(file_extent, procedure, (void *)*state);
 }

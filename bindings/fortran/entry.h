@@ -139,10 +139,10 @@ tenon_callback win_errhandler_fn_from_f(fortran_procedure *procedure);
 tenon_callback user_fn_from_f(fortran_procedure *procedure);
 tenon_callback user_fn_large_from_f(fortran_procedure *procedure);
 
-tenon_callback query_fn_from_f(fortran_procedure *procedure, void *state);
-tenon_callback free_fn_from_f(fortran_procedure *procedure, void *state);
-tenon_callback cancel_fn_from_f(fortran_procedure *procedure, void *state);
+tenon_callback query_fn_from_f(fortran_procedure *procedure, const MPI_Aint *state);
+tenon_callback free_fn_from_f(fortran_procedure *procedure, const MPI_Aint *state);
+tenon_callback cancel_fn_from_f(fortran_procedure *procedure, const MPI_Aint *state);
 
-tenon_callback conversion_fn_from_f(fortran_procedure *procedure, void *state);
-tenon_callback conversion_fn_large_from_f(fortran_procedure *procedure, void *state);
-tenon_callback extent_fn_from_f(fortran_procedure *procedure, void *state);
+tenon_callback conversion_fn_from_f(fortran_procedure *procedure, const MPI_Aint *state);
+tenon_callback conversion_fn_large_from_f(fortran_procedure *procedure, const MPI_Aint *state);
+tenon_callback extent_fn_from_f(fortran_procedure *procedure, const MPI_Aint *state);

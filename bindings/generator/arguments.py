@@ -368,7 +368,7 @@ class Arguments:
         return f"&{p.name}_"
 
     def state(self, p: Parameter) -> str:
-        return f"(void *)*{p.name}" if self.form.fortran else p.name
+        return p.name
 
     def callback(self, p: Parameter) -> str:
         state = self.procedure.find("state")

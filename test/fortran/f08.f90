@@ -25,9 +25,10 @@ contains
         call MPI_Status_set_elements(status, MPI_INTEGER, 3, ierror)
     end subroutine
 
-    subroutine free_nothing(extra_state, ierror)
+    subroutine clear_state(extra_state, ierror)
         integer(MPI_ADDRESS_KIND) :: extra_state
         integer :: ierror
+        extra_state = 0
         ierror = MPI_SUCCESS
     end subroutine
 
@@ -148,6 +149,7 @@ contains
 
     subroutine large_counts_and_callbacks
         integer(MPI_COUNT_KIND) :: bytes
+        integer(MPI_ADDRESS_KIND), volatile :: state
         integer :: small, factors(2), old_status(MPI_STATUS_SIZE)
         type(MPI_Datatype) :: huge_type
         type(MPI_Op) :: op
@@ -165,9 +167,18 @@ contains
         call check(all(factors == [6, 30]) .and. op /= MPI_SUM, 'own operation')
         call MPI_Op_free(op)
 
-        call MPI_Grequest_start(query, free_nothing, cancel_nothing, 77_MPI_ADDRESS_KIND, request)
+        state = 5
+        call MPI_Grequest_start(query, clear_state, cancel_nothing, state, request)
         call MPI_Grequest_complete(request)
         call MPI_Wait(request, status)
+        call check(state == 0, 'state updated by a callback')
+
+        state = 77
+        call MPI_Grequest_start(query, clear_state, cancel_nothing, state, request)
+        state = 1
+        call MPI_Grequest_complete(request)
+        call MPI_Wait(request, status)
+        call check(state == 1, 'variable used for something else')
         call MPI_Status_f082f(status, old_status)
         call MPI_Status_f2f08(old_status, status)
         call MPI_Get_count(status, MPI_INTEGER, small)
