@@ -23,6 +23,7 @@ int bench_rank;
 int bench_size;
 bool bench_is_floor;
 extern const int bench_thread_level __attribute__((weak));
+void bench_spawned(MPI_Comm parent) __attribute__((weak));
 
 enum { MOST_BODIES = 8, NAME_LIMIT = 128, CROSSING_BATCHES = 5, CROSSING_TRIPS = 40 };
 enum { LONG_WARM_UP_NANOSECONDS = 50000000 };
@@ -332,6 +333,14 @@ int main(int argc, char **argv)
     cpus[1] = (int)strtol(second + 1, NULL, 10);
     sample_nanoseconds = strtod(setting("BENCH_MILLISECONDS"), NULL) * 1e6;
     bench_is_floor = getenv("BENCH_FLOOR") != NULL;
+    MPI_Comm parent = MPI_COMM_NULL;
+    if (bench_spawned)
+        MPI_Comm_get_parent(&parent);
+    if (parent != MPI_COMM_NULL) {
+        bind_to(only_cpu(cpus[1]));
+        bench_spawned(parent);
+        return MPI_Finalize();
+    }
     /* Left to the scheduler, ranks that wake together may be spread unevenly for a whole sample. */
     if (!&bench_thread_level)
         bind_to(only_cpu(cpus[bench_rank % 2]));

@@ -21,6 +21,9 @@ extern const int bench_thread_level;
 
 void bench_cases(void);
 
+/* A program that spawns itself defines this. The child runs it on the second CPU, in place of the cases. */
+void bench_spawned(MPI_Comm parent);
+
 bool bench_group_is(const char *name);
 
 /* Does the work `iterations` times. It must leave no message in flight. */

@@ -73,6 +73,7 @@ static const char *const ignored_patterns[] = {
     "rmaps",
     "rmaps_*",
     "routed",
+    "schizo",
     "routed_*",
     "shmem",
     "shmem_*",

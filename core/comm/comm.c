@@ -178,6 +178,8 @@ int tenon_comm_disconnect(tenon_comm **handle)
      * the other side has left already, which it is now free to do. */
     if (has_other_jobs(comm->group) || has_other_jobs(comm->peers))
         tenon_barrier(comm, MCA_COLL_BLOCKING, NULL);
+    if (error || disconnect_error)
+        tenon_error_blame(&comm->object);
     close_handle(&comm->object, NULL);
     *handle = NULL;
     return error ? error : disconnect_error;

@@ -161,13 +161,24 @@ static connection *take_connection(const tenon_comm *comm)
     return NULL;
 }
 
+/* The barrier before disconnecting may have failed only at the leader. */
+static int check_peers(const tenon_comm *comm)
+{
+    for (int rank = 0; rank < comm->peers->size; rank++) {
+        const char *failure = tenon_peer_failure(tenon_group_peer(comm->peers, rank));
+        if (failure)
+            return tenon_error(TENON_ERR_PROC_ABORTED, "cannot reach rank %d: %s", rank, failure);
+    }
+    return TENON_SUCCESS;
+}
+
 static int disconnect(tenon_comm *comm)
 {
-    int error = TENON_SUCCESS;
+    int error = check_peers(comm);
     connection *made = take_connection(comm);
     if (made) {
         mca_verbose("dpm", 1, "disconnecting through %s", made->maker.name);
-        if (made->maker.module->disconnect)
+        if (!error && made->maker.module->disconnect)
             error = made->maker.module->disconnect(made->spawned_job);
         forget_connection(made);
     }

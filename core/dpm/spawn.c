@@ -76,6 +76,10 @@ static int list_variables(const tenon_info *info, const char *port, string_vecto
     for (char **entry = environ; *entry; entry++)
         if (is_parameter(*entry))
             add_string(variables, tenon_string_copy(*entry));
+    /* prterun would otherwise give children on other hosts its own libfabric and libmpi. */
+    const char *libraries = getenv("LD_LIBRARY_PATH");
+    add_string(variables, tenon_string_format("LD_LIBRARY_PATH=%s", libraries ? libraries : ""));
+
     int error = TENON_SUCCESS;
     const char *given = tenon_info_lookup(info, "env");
     char *lines = tenon_string_copy(given ? given : "");

@@ -13,10 +13,10 @@
 /* Every ABI has room for this much, the terminator included. */
 enum { MCA_DPM_PORT_BYTES = 256 };
 
-/* Keys that Tenon's mpiexec understands in PMIx requests: the name under which it is to publish why a spawn
- * failed; the milliseconds that the new job has to reach MPI_Init; and the order to let it outlive its
- * parent. */
-#define MCA_DPM_REASON_KEY "tenon.reason"
+/* Keys that Tenon's mpiexec understands in PMIx requests. A spawn gives a ticket, under which mpiexec
+ * publishes why it failed, and the milliseconds that the new job has to reach MPI_Init. The job-control order
+ * to let that job outlive its parent has the ticket as its value. */
+#define MCA_DPM_TICKET_KEY "tenon.ticket"
 #define MCA_DPM_PATIENCE_KEY "tenon.patience"
 #define MCA_DPM_DETACH_KEY "tenon.detach"
 

@@ -56,6 +56,9 @@ extern mca_rte_module mca_rte;
 #define MCA_RTE_TENON_JOB_PREFIX "tenon-"
 bool mca_rte_launcher_is_tenon(const char *job_name);
 
+/* PMIx hides fences from the launcher, so rank 0 tells Tenon's of the first with this job-control key. */
+#define MCA_RTE_STARTED_KEY "tenon.started"
+
 /* For modules: fills in what `job` says about hosts, once it has its name, rank and size. `hosts` numbers
  * each rank's host from 0, or is NULL if there is one host. */
 void mca_rte_describe_hosts(mca_rte_job *job, const int *hosts);

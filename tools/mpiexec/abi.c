@@ -117,3 +117,11 @@ bool abi_prepare(const char *path, word_list *variables, char **error)
     executable_clear(&facts);
     return needs_no_server;
 }
+
+void abi_guide_vendors(word_list *variables)
+{
+    if (!variables_get(variables, "OMPI_MCA_schizo"))
+        variables_set(variables, "OMPI_MCA_schizo", "^orte");
+    if (!variables_get(variables, "MPIR_CVAR_PMI_VERSION"))
+        variables_set(variables, "MPIR_CVAR_PMI_VERSION", "1");
+}

@@ -10,3 +10,7 @@ void abi_check_option(void);
  * Returns whether the program is linked directly to the standard ABI and not to PMIx, and so needs no PMIx
  * server at its start. On failure sets `*error` to an allocated reason. */
 bool abi_prepare(const char *path, word_list *variables, char **error);
+
+/* A program may load the vendor's own library all the same. This makes it join the job: Open MPI 4 would run
+ * each rank alone, and MPICH would refuse to choose between PMI-1 and PMIx. */
+void abi_guide_vendors(word_list *variables);

@@ -57,14 +57,18 @@ void layout_read(job_layout *layout)
 
     const char *file =
         options.host_file ? options.host_file : handover_parameter("launcher_default_hostfile");
-    if (file) {
+    if (file)
         hosts_add_file(&layout->hosts, file);
-    } else if (slurm_count("SLURM_JOB_NUM_NODES") == 1 && slurm_count("SLURM_NTASKS")) {
-        word_list allocation = {0};
-        words_add_format(&allocation, "localhost:%d", slurm_count("SLURM_NTASKS"));
-        hosts_add_words(&layout->hosts, &allocation);
-        words_clear(&allocation);
-    }
+}
+
+void layout_add_allocation(job_layout *layout)
+{
+    if (layout->hosts.count > 0 || !slurm_count("SLURM_NTASKS"))
+        return;
+    word_list allocation = {0};
+    words_add_format(&allocation, "localhost:%d", slurm_count("SLURM_NTASKS"));
+    hosts_add_words(&layout->hosts, &allocation);
+    words_clear(&allocation);
 }
 
 void layout_clear(job_layout *layout)
@@ -193,6 +197,7 @@ static _Noreturn void run_launcher(const char *path, translator *translate, cons
 
     word_list command = {0};
     words_add(&command, path);
+    handover_omit(options.universe_size, "--usize", &command);
     translate(&command, layout);
     if (options.explain)
         tenon_message("handing the job over: %s", words_join(&command, " "));

@@ -11,8 +11,11 @@ typedef struct job_layout {
     rank_file ranks;
 } job_layout;
 
-/* Reads the hosts and the placement from the options, their files and the Slurm allocation. */
+/* Reads the hosts and the placement from the options and their files. */
 void layout_read(job_layout *layout);
+
+/* For a job that stays on this host: takes its slots from a Slurm allocation, unless hosts were named. */
+void layout_add_allocation(job_layout *layout);
 void layout_clear(job_layout *layout);
 
 /* Replaces this process by a cluster launcher, if the job needs one. */

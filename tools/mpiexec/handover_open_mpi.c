@@ -135,12 +135,25 @@ static void pass_remote_shell(const char *shell_variable, const char *arguments_
         setenv(arguments_variable, handover_parameter("launcher_remote_shell_args"), 1);
 }
 
+/* Once allowed to, prterun puts a second program on a full host while others have room. */
+static bool may_lack_slots(const job_layout *layout)
+{
+    int64_t spare = 0;
+    for (int i = 0; i < layout->hosts.count; i++)
+        spare += tenon_max(layout->hosts.items[i]->slots, 1);
+    for (int i = 0; i < options.program_count; i++)
+        spare -= options.programs[i].count;
+    return spare < 0 || handover_ranks_per_host(layout) || layout->policy.ranks_per_object ||
+           options.rank_file;
+}
+
 void translate_for_prrte(word_list *command, const job_layout *layout)
 {
     pass_remote_shell("PRTE_MCA_plm_ssh_agent", "PRTE_MCA_plm_ssh_args");
     char *mapping = options.rank_file ? copy_rank_file(&layout->ranks) : describe_mapping(layout, "package");
     handover_add_option(command, "--map-by", "%s%s%s%s", options.rank_file ? "rankfile:file=" : "", mapping,
-                        layout->policy.refuse_oversubscription ? "" : ":oversubscribe",
+                        !layout->policy.refuse_oversubscription && may_lack_slots(layout) ? ":oversubscribe"
+                                                                                          : "",
                         layout->policy.cpu_type == HWLOC_OBJ_PU ? ":hwtcpus" : "");
     tenon_free(mapping);
     add_binding(command, layout, "package");

@@ -168,10 +168,8 @@ void job_settle_start(launch_job *job, const char *failure)
 void rank_initialized(job_rank *rank, launch_protocol protocol)
 {
     launch_job *job = rank->job;
-    if (rank->protocol == PROTOCOL_NONE) {
+    if (rank->protocol == PROTOCOL_NONE)
         rank->protocol = protocol;
-        job->joined_count++;
-    }
     /* A rank that joined by PMI-1 uses PMIx to spawn. */
     if (rank->protocol != protocol)
         return;
@@ -183,10 +181,6 @@ void rank_initialized(job_rank *rank, launch_protocol protocol)
             "MPI libraries (see --abi), or a wrapper closed PMI_FD in some (give --mca rte pmix)");
     job->protocol = protocol;
     check_for_deserter(job);
-
-    /* PMIx does not show its fences to mpiexec. */
-    if (protocol == PROTOCOL_PMIX && job->joined_count == job->size && !job->ending)
-        job_settle_start(job, NULL);
 }
 
 void rank_finalized(job_rank *rank, launch_protocol protocol)

@@ -40,15 +40,15 @@ typedef struct launch_job {
     job_rank *ranks;
     int running;
 
-    struct launch_job *parent; /* until that ends or the two disconnect */
-    bool is_detached;          /* the two have disconnected */
+    struct launch_job *parent;   /* until that ends or the two disconnect */
+    char ticket[JOB_NAME_BYTES]; /* the parent's name for this job */
+    bool is_detached;            /* the two have disconnected */
     /* If set, it is called once: when all ranks are in MPI_Init, or the job has ended before that. */
     void (*report_start)(void *context, const char *failure);
     void *start_context;
 
     launch_protocol protocol;
     bool is_known_to_pmix;
-    int joined_count;
     int barrier_count;
     void *store; /* the keys and values of PMI-1 */
 

@@ -35,6 +35,14 @@ void jobs_open(const job_placement *first_placement)
     placement = first_placement;
 }
 
+static int count_running(void)
+{
+    int count = 0;
+    tenon_list_for_each(link, &jobs)
+        count += tenon_container_of(link, launch_job, link)->running;
+    return count;
+}
+
 static launch_job *create_job(const job_program *programs, int program_count, int size, bool is_first)
 {
     static int spawned_count;
@@ -46,7 +54,9 @@ static launch_job *create_job(const job_program *programs, int program_count, in
              secret[1]);
     job->number = is_first ? 1 : 2 + spawned_count++;
     job->size = size;
-    job->universe_size = (int)tenon_max(tenon_max(placement->slots, placement->size), size);
+    job->universe_size = (int)tenon_max(placement->slots, count_running() + size);
+    if (options.universe_size)
+        job->universe_size = options.universe_size;
     job->cpu_count = is_first ? placement->cpu_count : hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
     job->program_count = program_count;
     job->ranks = tenon_alloc_zeroed(size, sizeof *job->ranks);
@@ -126,6 +136,8 @@ static void start_ranks(launch_job *job, const job_program *programs, char **err
         prepared[i].path = process_find(&programs[i], variables_get(&prepared[i].variables, "PATH"), error);
         if (!*error)
             prepared[i].needs_server = !abi_prepare(prepared[i].path, &prepared[i].variables, error);
+        if (prepared[i].needs_server)
+            abi_guide_vendors(&prepared[i].variables);
     }
     for (job_rank *rank = job->ranks; rank < job->ranks + job->size && !*error; rank++)
         start_rank(rank, &programs[rank->program], &prepared[rank->program], error);

@@ -47,6 +47,7 @@ static void plan(job_placement *placement)
     job_layout layout;
     layout_read(&layout);
     handover_if_needed(&layout);
+    layout_add_allocation(&layout);
     topology_open(layout.policy.cpu_type);
     placement_make(placement, &layout.policy, &layout.hosts, &layout.ranks);
     layout_clear(&layout);

@@ -48,6 +48,11 @@ static void set_timeout(const char *option, char *const *values)
     options.timeout_seconds = read_number(option, values[0], 0, INT_MAX);
 }
 
+static void set_universe_size(const char *option, char *const *values)
+{
+    options.universe_size = read_number(option, values[0], 1, RANKS_PER_JOB_LIMIT);
+}
+
 static void set_input(const char *option, char *const *values)
 {
     if (strcmp(values[0], "all") == 0)
@@ -128,6 +133,7 @@ static void show_help(const char *option, char *const *values);
 static const option_rule rules[] = {
     {"n np c", "N", "start N ranks (default: one for each slot)", .apply = set_count},
     {"N npernode ppn perhost", "N", "start N ranks on each host", .apply = set_ranks_per_host},
+    {"usize", "N", "set MPI_UNIVERSE_SIZE (default: the slots)", .apply = set_universe_size},
     {"mca gmca", "NAME VALUE", "set a parameter", .apply = set_parameter},
     {"tune", "FILES", "read parameters from files", .apply = add_tune_files},
     {"x", "NAME[=VALUE]", "set an environment variable", .apply = export_variable},
@@ -249,6 +255,9 @@ void options_parse(int count, char **words)
     char *timeout = getenv("MPIEXEC_TIMEOUT");
     if (timeout && *timeout)
         set_timeout("MPIEXEC_TIMEOUT", &timeout);
+    char *universe_size = getenv("MPIEXEC_UNIVERSE_SIZE");
+    if (universe_size && *universe_size)
+        set_universe_size("MPIEXEC_UNIVERSE_SIZE", &universe_size);
 
     word_list names = {0};
     struct option *table = describe_rules(&names);

@@ -46,6 +46,7 @@ typedef struct launch_options {
     bool explain;
     bool quiet;
     int timeout_seconds;
+    int universe_size; /* 0: the number of slots */
     int spawn_server_descriptor;
 } launch_options;
 

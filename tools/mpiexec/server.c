@@ -131,11 +131,13 @@ static void add_maps(void *list, const launch_job *job)
     words_clear(&ranks);
 }
 
-static void add_program_number(void *list, const job_rank *rank)
+static void add_rank(void *list, const job_rank *rank)
 {
     pmix_info_t facts[] = {
         {.key = PMIX_RANK, .value = {.type = PMIX_PROC_RANK, .data.rank = rank->rank}},
         {.key = PMIX_APPNUM, .value = {.type = PMIX_UINT32, .data.uint32 = rank->program}},
+        {.key = PMIX_LOCAL_RANK, .value = {.type = PMIX_UINT16, .data.uint16 = rank->rank}},
+        {.key = PMIX_NODE_RANK, .value = {.type = PMIX_UINT16, .data.uint16 = rank->rank}},
     };
     pmix_data_array_t array = {.type = PMIX_INFO, .size = tenon_array_length(facts), .array = facts};
     PMIx_Info_list_add(list, PMIX_PROC_DATA, &array, PMIX_DATA_ARRAY);
@@ -147,9 +149,10 @@ static bool register_job(launch_job *job, char **error)
     add_number(list, PMIX_JOB_SIZE, job->size);
     add_number(list, PMIX_UNIV_SIZE, job->universe_size);
     add_number(list, PMIX_LOCAL_SIZE, job->size);
+    add_number(list, PMIX_MAX_PROCS, job->universe_size);
     add_maps(list, job);
     for (int rank = 0; rank < job->size; rank++)
-        add_program_number(list, &job->ranks[rank]);
+        add_rank(list, &job->ranks[rank]);
 
     pmix_data_array_t facts = {0};
     pmix_nspace_t name;

@@ -12,7 +12,7 @@ const pmix_value_t *server_find_info(const pmix_info_t info[], size_t count, con
 pmix_status_t server_on_spawn(const pmix_proc_t *parent, const pmix_info_t info[], size_t info_count,
                               const pmix_app_t apps[], size_t app_count, pmix_spawn_cbfunc_t done,
                               void *data);
-pmix_status_t server_on_job_control(const pmix_proc_t *parent, const pmix_proc_t targets[],
+pmix_status_t server_on_job_control(const pmix_proc_t *sender, const pmix_proc_t targets[],
                                     size_t target_count, const pmix_info_t info[], size_t info_count,
                                     pmix_info_cbfunc_t done, void *data);
 

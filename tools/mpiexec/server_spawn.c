@@ -1,8 +1,10 @@
 /* PMIx's requests to start a job, and to let it outlive its parent. */
 #include "base/memory.h"
 #include "framework/dpm/dpm.h"
+#include "framework/rte/rte.h"
 #include "tools/mpiexec/server_private.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* PMIx keeps the arrays until `done` is called. */
@@ -18,15 +20,24 @@ typedef struct spawn_request {
     loop_timer patience;
 } spawn_request;
 
-/* PMIx's answer has no room for a reason, so that is left under a name that the parent chose. */
+static const char *find_text(const pmix_info_t info[], size_t count, const char *key)
+{
+    const pmix_value_t *value = server_find_info(info, count, key);
+    return value && value->type == PMIX_STRING ? value->data.string : NULL;
+}
+
 static void answer_spawn(void *context, const char *failure)
 {
     spawn_request *request = context;
-    const pmix_value_t *key = server_find_info(request->info, request->info_count, MCA_DPM_REASON_KEY);
-    if (failure && key && key->type == PMIX_STRING && job_find(request->parent.nspace))
-        server_leave_text(&request->parent, key->data.string, failure);
+    /* PMIx's answer has no room for a reason. */
+    const char *ticket = find_text(request->info, request->info_count, MCA_DPM_TICKET_KEY);
+    if (failure && ticket && job_find(request->parent.nspace))
+        server_leave_text(&request->parent, ticket, failure);
+
+    /* PMIx's client keeps 50 kB for ever for each job that it hears of, so one with a ticket hears of none.
+     */
     pmix_nspace_t name;
-    PMIX_LOAD_NSPACE(name, failure ? "" : request->job->name);
+    PMIX_LOAD_NSPACE(name, failure || ticket ? "" : request->job->name);
     loop_stop_timer(&request->patience);
     request->done(failure ? PMIX_ERR_JOB_FAILED_TO_LAUNCH : PMIX_SUCCESS, name, request->data);
     tenon_free(request);
@@ -38,12 +49,6 @@ static void lose_patience(void *context)
     job_fail(request->job, 1, "tenon: the new processes did not reach MPI_Init within the time limit");
 }
 
-static const char *find_text(const pmix_app_t *app, const char *key)
-{
-    const pmix_value_t *value = server_find_info(app->info, app->ninfo, key);
-    return value && value->type == PMIX_STRING ? value->data.string : NULL;
-}
-
 static job_program read_app(const pmix_app_t *app, char **error)
 {
     job_program program = {.count = app->maxprocs, .directory = app->cwd && *app->cwd ? app->cwd : NULL};
@@ -53,7 +58,7 @@ static job_program read_app(const pmix_app_t *app, char **error)
         if (strchr(*entry, '='))
             words_add(&program.variables, *entry);
 
-    const char *hosts = find_text(app, PMIX_HOST);
+    const char *hosts = find_text(app->info, app->ninfo, PMIX_HOST);
     words_add_split(&program.hosts, hosts ? hosts : "", ", ");
     for (int i = 0; i < program.hosts.count && !*error; i++) {
         char *name = program.hosts.items[i];
@@ -89,6 +94,8 @@ static void start_spawned_job(void *context)
     }
     /* The answer waits until the ranks have met in MPI_Init, so the parent never waits for a dead job. */
     request->job = job;
+    const char *ticket = find_text(request->info, request->info_count, MCA_DPM_TICKET_KEY);
+    snprintf(job->ticket, sizeof job->ticket, "%s", ticket ? ticket : "");
     job->report_start = answer_spawn;
     job->start_context = request;
     const pmix_value_t *patience = server_find_info(request->info, request->info_count, MCA_DPM_PATIENCE_KEY);
@@ -105,32 +112,39 @@ pmix_status_t server_on_spawn(const pmix_proc_t *parent, const pmix_info_t info[
     return PMIX_SUCCESS;
 }
 
-typedef struct detach_request {
-    pmix_proc_t parent;
-    pmix_proc_t child;
+typedef struct control_request {
+    pmix_proc_t sender;
+    const char *ticket; /* of the job to detach; NULL if the sender's job has started */
     pmix_info_cbfunc_t done;
     void *data;
-} detach_request;
+} control_request;
 
-static void detach_job(void *context)
+static void control_job(void *context)
 {
-    detach_request *request = context;
-    launch_job *child = job_find(request->child.nspace);
-    if (child && child->parent == job_find(request->parent.nspace)) {
-        child->parent = NULL;
-        child->is_detached = true;
+    control_request *request = context;
+    launch_job *sender = job_find(request->sender.nspace);
+    if (sender && !request->ticket)
+        job_settle_start(sender, NULL);
+    tenon_list_for_each(link, &jobs) {
+        launch_job *job = tenon_container_of(link, launch_job, link);
+        if (request->ticket && strcmp(job->ticket, request->ticket) == 0) {
+            job->parent = NULL;
+            job->is_detached = true;
+        }
     }
     request->done(PMIX_SUCCESS, NULL, 0, request->data, NULL, NULL);
     tenon_free(request);
 }
 
-pmix_status_t server_on_job_control(const pmix_proc_t *parent, const pmix_proc_t targets[],
+pmix_status_t server_on_job_control(const pmix_proc_t *sender, const pmix_proc_t targets[],
                                     size_t target_count, const pmix_info_t info[], size_t info_count,
                                     pmix_info_cbfunc_t done, void *data)
 {
-    if (target_count != 1 || !server_find_info(info, info_count, MCA_DPM_DETACH_KEY))
+    (void)targets, (void)target_count;
+    const char *ticket = find_text(info, info_count, MCA_DPM_DETACH_KEY);
+    if (!ticket && !server_find_info(info, info_count, MCA_RTE_STARTED_KEY))
         return PMIX_ERR_NOT_SUPPORTED;
-    detach_request request = {*parent, targets[0], done, data};
-    loop_post(&main_loop, detach_job, tenon_duplicate(&request, sizeof request));
+    control_request request = {*sender, ticket, done, data};
+    loop_post(&main_loop, control_job, tenon_duplicate(&request, sizeof request));
     return PMIX_SUCCESS;
 }

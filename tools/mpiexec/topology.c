@@ -33,8 +33,10 @@ void topology_open(hwloc_obj_type_t cpu_type)
     /* hwloc's plugins find devices and take far longer to load than the job takes to start. Its x86 backend
      * adds nothing that placement needs, and has to run on each CPU in turn. Ranks do not inherit this. */
     setenv("HWLOC_PLUGINS_PATH", "", 1);
-    setenv("HWLOC_COMPONENTS", "-x86", 0);
-    if (hwloc_topology_init(&topology) != 0 || hwloc_topology_load(topology) != 0)
+    bool is_ready = hwloc_topology_init(&topology) == 0;
+    if (is_ready)
+        hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    if (!is_ready || hwloc_topology_load(topology) != 0)
         tenon_fatal("cannot find this host's processors: %s", strerror(errno));
 
     hwloc_cpuset_t inherited = topology_new_set();

@@ -6,20 +6,18 @@
 #include "core/request/wait.h"
 
 #include <stdatomic.h>
-#include <stdio.h>
 
 typedef struct spawn_answer {
     atomic_bool has_come; /* releases the other fields */
     pmix_status_t status;
-    pmix_nspace_t job;
 } spawn_answer;
 
 /* Runs on PMIx's thread. */
 static void take_answer(pmix_status_t status, pmix_nspace_t job, void *context)
 {
+    (void)job;
     spawn_answer *answer = context;
     answer->status = status;
-    snprintf(answer->job, sizeof answer->job, "%s", job ? job : "");
     atomic_store_explicit(&answer->has_come, true, memory_order_release);
     tenon_wait_interrupt();
 }
@@ -30,14 +28,14 @@ static bool answer_has_come(void *context)
     return atomic_load_explicit(&answer->has_come, memory_order_acquire);
 }
 
-static pmix_status_t request_job(const pmix_app_t *apps, int count, int64_t deadline, char *reason_key,
+static pmix_status_t request_job(const pmix_app_t *apps, int count, int64_t deadline, char *ticket,
                                  spawn_answer *answer)
 {
     pmix_info_t info[] = {
         /* Open MPI's launchers otherwise refuse more ranks than cores. */
         {.key = PMIX_MAPBY, .value = {.type = PMIX_STRING, .data.string = "slot:OVERSUBSCRIBE"}},
         {.key = PMIX_BINDTO, .value = {.type = PMIX_STRING, .data.string = "none"}},
-        {.key = MCA_DPM_REASON_KEY, .value = {.type = PMIX_STRING, .data.string = reason_key}},
+        {.key = MCA_DPM_TICKET_KEY, .value = {.type = PMIX_STRING, .data.string = ticket}},
         {.key = MCA_DPM_PATIENCE_KEY,
          .value = {.type = PMIX_INT64, .data.int64 = (deadline - tenon_nanoseconds()) / 1000000}},
     };
@@ -70,18 +68,18 @@ int launcher_spawn(const mca_dpm_program *programs, int count, int64_t deadline,
             .ninfo = program->host ? 1 : 0,
         };
     }
-    char reason_key[LAUNCHER_KEY_BYTES];
-    launcher_make_key(reason_key);
+    char ticket[LAUNCHER_KEY_BYTES];
+    launcher_make_key(ticket);
     spawn_answer answer = {0};
-    pmix_status_t status = request_job(apps, count, deadline, reason_key, &answer);
+    pmix_status_t status = request_job(apps, count, deadline, ticket, &answer);
     tenon_free(hosts);
     tenon_free(apps);
     if (status == PMIX_SUCCESS) {
-        *job = tenon_string_copy(answer.job);
+        *job = tenon_string_copy(ticket);
         return TENON_SUCCESS;
     }
 
-    char *reason = launcher_is_tenon() ? launcher_lookup(reason_key, NULL) : NULL;
+    char *reason = launcher_is_tenon() ? launcher_lookup(ticket, NULL) : NULL;
     error = reason ? tenon_error(TENON_ERR_SPAWN, "%s", reason)
                    : tenon_error(TENON_ERR_SPAWN, "the launcher did not start \"%s\": %s",
                                  programs[0].arguments[0], launcher.Error_string(status));
@@ -94,11 +92,10 @@ int launcher_disconnect(const char *job)
 {
     if (!job || !launcher_is_tenon())
         return TENON_SUCCESS;
-    pmix_proc_t child = {.rank = PMIX_RANK_WILDCARD};
-    snprintf(child.nspace, sizeof child.nspace, "%s", job);
-    pmix_info_t order = {.key = MCA_DPM_DETACH_KEY, .value = {.type = PMIX_BOOL, .data.flag = true}};
+    pmix_info_t order = {.key = MCA_DPM_DETACH_KEY,
+                         .value = {.type = PMIX_STRING, .data.string = (char *)job}};
     const char *call = tenon_call_suspend();
-    pmix_status_t status = launcher.Job_control(&child, 1, &order, 1, NULL, NULL);
+    pmix_status_t status = launcher.Job_control(&launcher.self, 1, &order, 1, NULL, NULL);
     tenon_call_resume(call);
     if (status != PMIX_SUCCESS)
         return tenon_error(TENON_ERR_OTHER, "the launcher did not part the jobs: %s",

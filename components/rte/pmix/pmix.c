@@ -160,6 +160,12 @@ static void launcher_fence(void)
         status = atomic_load_explicit(&fence_status, memory_order_relaxed);
     }
     check(status, "wait for the other ranks");
+
+    static bool has_met;
+    const pmix_info_t news = {.key = MCA_RTE_STARTED_KEY, .value = {.type = PMIX_BOOL, .data.flag = true}};
+    if (!has_met && pmix.self.rank == 0 && mca_rte_launcher_is_tenon(pmix.self.nspace))
+        check(pmix.Job_control(&pmix.self, 1, &news, 1, NULL, NULL), "report the job's start");
+    has_met = true;
 }
 
 static void *launcher_lookup(int rank, size_t *bytes)

@@ -1,0 +1,143 @@
+"""Connections between jobs: who carries them, and what one side's end does to the other."""
+
+import socket
+import struct
+
+import pytest
+
+from harness import ROOT, build_program, mpiexec, run
+from mpiexec.launch_tools import MPIEXEC, background, find_launcher, lines, messages, new_mark, wait_until_gone
+
+DONE = "talk: done\n"
+
+
+def party():
+    return build_program("dpm/party.c")
+
+
+@pytest.fixture(autouse=True)
+def private_names(tmp_path, monkeypatch):
+    monkeypatch.setenv("TENON_MCA_dpm_direct_name_folder", str(tmp_path / "names"))
+    return tmp_path / "names"
+
+
+@pytest.mark.parametrize("selection", ["", "pmix"])
+def test_a_program_started_alone_spawns(selection):
+    mark = new_mark()
+    job = run(build_program("dpm/spawn.c"), env={**mark, "INHERITED": "yes", "TENON_MCA_dpm": selection})
+    assert job.stderr == ""
+    wait_until_gone(mark)
+
+
+@pytest.mark.parametrize("component", ["direct", "pmix"])
+def test_the_selected_component_opens_the_port_and_disconnects(component, tmp_path):
+    job = mpiexec("--mca", "dpm", component, "--mca", "dpm_base_verbose", 1, "-n", 4, build_program("dpm/ports.c"),
+                  cwd=tmp_path)
+    used = {line.split()[-1] for line in job.stderr.splitlines() if "connect" in line and " through " in line}
+    assert used == {component} and f"disconnecting through {component}" in job.stderr
+
+
+def test_direct_alone_cannot_spawn():
+    job = mpiexec("--mca", "dpm", "direct", "-n", 1, party(), "spawn", "talk", "talk", status=None)
+    assert job.returncode != 0 and 'the parameter dpm is "direct"' in job.stderr
+
+
+@pytest.mark.parametrize("parent, child, status, survivor", [
+    ("part-and-linger", "part-and-die", 0, "part-and-linger: done\n"),
+    ("part-and-die", "part-and-linger", 137, "part-and-linger: done\n"),
+    ("mourn", "die", 137, "mourn: done\n"),
+    ("die", "hang", 137, ""),
+])
+def test_a_crash_reaches_only_what_is_still_connected(parent, child, status, survivor):
+    job = mpiexec("-n", 2, party(), "spawn", parent, child, status=status)
+    assert job.stdout == survivor
+    [message] = messages(job)
+    assert "killed by signal 9" in message and ("spawned job 2" in message) == ("die" in child)
+
+
+def test_the_children_of_a_program_started_alone_end_with_it():
+    mark = new_mark()
+    run(party(), "spawn", "die", "hang", env=mark, status=-9)
+    wait_until_gone(mark)
+
+
+def test_separate_jobs_meet_by_name_and_share_memory(private_names):
+    with background(MPIEXEC, "-n", 2, party(), "serve", "talk") as server:
+        assert server.stdout.readline().startswith("direct:")
+        assert private_names.stat().st_mode & 0o077 == 0
+        assert run(party(), "connect", "talk", env={"TENON_MCA_btl": "self,sm"}).stdout == DONE
+        assert server.communicate() == (DONE, "") and server.returncode == 0
+    assert not list(private_names.iterdir())
+
+
+def test_the_death_of_a_separate_job_is_an_error_in_the_other():
+    with background(MPIEXEC, "-n", 2, party(), "serve", "mourn") as server:
+        mpiexec("-n", 3, party(), "connect", "die", server.stdout.readline(), status=137)
+        assert server.communicate() == ("mourn: done\n", "") and server.returncode == 0
+
+
+def test_a_dead_server_leaves_neither_port_nor_name(private_names):
+    with background(party(), "serve", "talk") as server:
+        port = server.stdout.readline()
+        server.kill()
+    assert "the port is closed" in run(party(), "connect", "talk", port, status=None).stderr
+    assert "is not published" in run(party(), "connect", "talk", status=None).stderr
+    assert not list(private_names.iterdir())
+
+
+def test_a_folder_that_others_can_write_is_refused(private_names):
+    private_names.mkdir()
+    private_names.chmod(0o777)
+    assert "not a private folder" in run(party(), "serve", "talk", status=None).stderr
+
+
+def test_callers_without_the_secret_are_turned_away_and_the_accept_goes_on():
+    with background(party(), "serve", "talk") as server:
+        port = server.stdout.readline().strip()
+        [tcp_port] = struct.unpack_from("!H", bytes.fromhex(port.removeprefix("direct:")), 40)
+        silent = [socket.create_connection(("127.0.0.1", tcp_port)) for _ in range(70)]
+        with socket.create_connection(("127.0.0.1", tcp_port)) as guesser:
+            assert len(guesser.recv(8)) == 8
+            guesser.sendall(bytes(16))
+            assert guesser.recv(1) == b""
+        assert run(party(), "connect", "talk", port).stdout == DONE
+        assert server.communicate() == (DONE, "")
+        for caller in silent:
+            caller.close()
+
+
+@pytest.mark.uninstrumented
+def test_jobs_connect_across_two_hosts(two_hosts):
+    with background(*two_hosts.command_on("beta", MPIEXEC, "-n", 2, party(), "serve", "talk")) as server:
+        port = server.stdout.readline()
+        assert two_hosts.run(MPIEXEC, "-n", 2, party(), "connect", "talk", port).stdout == DONE
+        assert server.communicate() == (DONE, "")
+    assert "the port is closed" in two_hosts.run(party(), "connect", "talk", port, status=None).stderr
+
+
+@pytest.mark.uninstrumented
+@pytest.mark.parametrize("launcher, selection", [("prterun", ""), ("prterun", "pmix"), ("mpiexec.hydra", "")])
+def test_a_job_of_two_hosts_spawns(two_hosts, launcher, selection):
+    job = two_hosts.run(MPIEXEC, "--mca", "launcher_program", find_launcher(launcher), "--mca", "plm_rsh_agent",
+                        two_hosts.remote_shell, "--mca", "dpm", selection, "--host", "alpha:2,beta:2", "-N", 1,
+                        "-n", 2, party(), "spawn", "talk", "talk")
+    assert job.stdout == DONE * 2
+
+
+@pytest.mark.uninstrumented
+def test_rounds_of_spawning_use_no_more_descriptors_or_memory():
+    early, late = ([int(word) for word in line.split()]
+                   for line in mpiexec("-n", 1, party(), "rounds", 60).stdout.splitlines())
+    # The last few children may still be exiting, with three descriptors each.
+    assert late[0] <= early[0] + 12 and late[1] <= early[1] + 12
+    assert late[2] <= early[2] + 300 and late[3] <= early[3] + 300
+
+
+def test_the_examples():
+    job = mpiexec("-n", 1, build_program(ROOT / "examples/manager_and_workers.c"), 3)
+    assert job.stdout == "3 workers found 9592 primes below 100000\n"
+    example = build_program(ROOT / "examples/client_and_server.c")
+    with background(example, "serve") as server:
+        server.stdout.readline()
+        assert lines(run(example, "hello").stdout + run(example, "stop").stdout) == ["HELLO", "STOP"]
+        assert server.wait() == 0
