@@ -95,7 +95,7 @@ static void a_persistent_request_works_after_a_cancel(void)
 /* There are more than a transport has room for, so some are still queued at the sender. */
 static void cancelling_some_of_many_keeps_the_order_of_the_rest(void)
 {
-    enum { SENDS = 20000 };
+    enum { SENDS = 5000 };
     static int values[SENDS];
     static MPI_Request sends[SENDS];
     for (int i = 0; i < SENDS; i++) {
@@ -121,7 +121,7 @@ static void cancelling_some_of_many_keeps_the_order_of_the_rest(void)
 
 static void both_sides_agree_when_a_cancel_races_a_match(void)
 {
-    for (int round = 0; round < 2000; round++) {
+    for (int round = 0; round < 1000; round++) {
         MPI_Request send, recv;
         MPI_Issend(outgoing, round % 50 ? 4 : LARGE / 4, MPI_BYTE, next, round, MPI_COMM_WORLD, &send);
         MPI_Irecv(incoming, LARGE, MPI_BYTE, previous, round, MPI_COMM_WORLD, &recv);

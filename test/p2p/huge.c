@@ -1,7 +1,7 @@
 // run: -n 2
 // run: -n 2 --mca btl_sm_single_copy_mechanism none
 // marks: uninstrumented
-/* Messages of more than 2 GiB. The sender writes only a few marks, so its buffer takes little memory. */
+/* Messages of more than 2 GiB, checked at marks throughout. */
 #include "messages.h"
 
 #include <limits.h>
@@ -10,6 +10,24 @@
 static const MPI_Count bytes = (MPI_Count)INT_MAX + 1 + 4096;
 static const MPI_Count mark_distance = 8 * 1000003;
 static char *buffer;
+
+/* Only the pages with marks are memory of their own. All the rest is one small file, mapped many times. */
+static void make_buffer(void)
+{
+    enum { FILLER = 4 << 20, WRITABLE = PROT_READ | PROT_WRITE };
+    int filler = memfd_create("filler", 0);
+    CHECK_EQUAL(ftruncate(filler, FILLER), 0);
+    buffer = mmap(NULL, bytes + FILLER, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(buffer != MAP_FAILED);
+    for (MPI_Count offset = 0; offset < bytes; offset += FILLER)
+        CHECK(mmap(buffer + offset, FILLER, WRITABLE, MAP_SHARED | MAP_FIXED | MAP_POPULATE, filler, 0) !=
+              MAP_FAILED);
+    long page = sysconf(_SC_PAGESIZE);
+    for (MPI_Count offset = bytes - 1; offset >= 0; offset -= mark_distance)
+        CHECK(mmap(buffer + offset / page * page, page, WRITABLE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+                   0) != MAP_FAILED);
+    close(filler);
+}
 
 static void mark(int seed)
 {
@@ -50,9 +68,7 @@ int main(void)
 {
     MPI_Init(NULL, NULL);
     join_ring();
-    buffer = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    CHECK(buffer != MAP_FAILED);
-    madvise(buffer, bytes, MADV_HUGEPAGE);
+    make_buffer();
     pass(1, 0);
     pass(2, 1);
     return MPI_Finalize();

@@ -1,9 +1,11 @@
+// fuzz: components/btl/ofi/wire.c
 /* A libFuzzer target for the decoders of everything that comes from the network. After each accepts an input,
  * this reads all that the transport would, so that AddressSanitizer sees any length that was not checked. */
-#include "components/btl/ofi/wire.c"
+#include "components/btl/ofi/wire.h"
 
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 static volatile size_t sink;
 

@@ -1,6 +1,7 @@
 /* Scenarios for the tests of the network transport. The argument names one. */
 #include "../../p2p/messages.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <time.h>
 
@@ -150,6 +151,50 @@ static void receive_visitors(void)
     exchange_with_all();
 }
 
+static int open_descriptors(void)
+{
+    int count = 0;
+    for (int descriptor = 0; descriptor < 1024; descriptor++)
+        count += fcntl(descriptor, F_GETFD) >= 0;
+    return count;
+}
+
+/* Two jobs connect and disconnect many times, and in the end the client dies. */
+static void meet_repeatedly(int is_server)
+{
+    enum { ROUNDS = 30, SLACK = 6 };
+    char port[MPI_MAX_PORT_NAME] = "";
+    if (is_server) {
+        MPI_Open_port(MPI_INFO_NULL, port);
+        CHECK_EQUAL(symlink(port, "port"), 0);
+    }
+    while (!is_server && readlink("port", port, sizeof port - 1) < 0)
+        usleep(1000);
+
+    MPI_Comm other;
+    int descriptors = 0;
+    for (int round = 0; round <= ROUNDS; round++) {
+        (is_server ? MPI_Comm_accept : MPI_Comm_connect)(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &other);
+        fill(incoming, LARGE >> round % 12, round + is_server);
+        MPI_Sendrecv_replace(incoming, LARGE >> round % 12, MPI_BYTE, 0, 0, 0, 0, other, MPI_STATUS_IGNORE);
+        CHECK(holds(incoming, LARGE >> round % 12, round + !is_server));
+        if (round == 0)
+            descriptors = open_descriptors();
+        if (round < ROUNDS)
+            MPI_Comm_disconnect(&other);
+    }
+    CHECK(open_descriptors() < descriptors + SLACK);
+    if (!is_server) {
+        MPI_Recv(NULL, 0, MPI_BYTE, 0, 1, other, MPI_STATUS_IGNORE);
+        _exit(7);
+    }
+    MPI_Send(NULL, 0, MPI_BYTE, 0, 1, other);
+    MPI_Comm_set_errhandler(other, MPI_ERRORS_RETURN);
+    CHECK_CLASS(MPI_Recv(incoming, 1, MPI_BYTE, 0, 0, other, MPI_STATUS_IGNORE), MPI_ERR_PROC_ABORTED);
+    MPI_Comm_free(&other);
+    MPI_Close_port(port);
+}
+
 int main(int count, char **arguments)
 {
     const char *scenario = count > 1 ? arguments[1] : "exchange";
@@ -171,6 +216,8 @@ int main(int count, char **arguments)
         lose_the_link(arguments[2]);
     else if (strcmp(scenario, "visitors") == 0)
         receive_visitors();
+    else if (strcmp(scenario, "server") == 0 || strcmp(scenario, "client") == 0)
+        meet_repeatedly(strcmp(scenario, "server") == 0);
     else
         exchange_with_all();
     return MPI_Finalize();

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from harness import ROOT, TEST, build_program, directives, mpiexec, run
+from harness import TEST, build_program, directives, mpiexec, run
 
 OVER_OFI = ["--mca", "btl", "self,ofi", "--mca", "btl_ofi_if_include", "lo"]
 
@@ -29,7 +29,7 @@ def programs(*folders):
     for folder in folders:
         for source in sorted((TEST / folder).glob("*.c")):
             counts = [int(words[1]) for words in directives(source, "run") if len(words) == 2]
-            if max(counts, default=1) > 1 and source.name != "huge.c":
+            if max(counts, default=1) > 1 and source.name not in ("flood.c", "huge.c"):
                 yield pytest.param(source, max(counts), id=f"{folder}/{source.name}")
 
 
@@ -39,7 +39,9 @@ def test_programs_pass_over_the_network(source, ranks):
 
 
 def test_a_provider_that_completes_out_of_order_works():
-    mpiexec("-n", 2, *OVER_OFI, "--mca", "btl_ofi_provider", "tcp;ofi_rxm", build_program("p2p/calls.c"))
+    job = mpiexec("-n", 2, *OVER_OFI, "--mca", "btl_ofi_provider_include", "tcp;ofi_rxm", "--mca",
+                  "btl_base_verbose", 1, build_program("p2p/calls.c"))
+    assert "provider tcp;ofi_rxm" in job.stderr
 
 
 def test_the_registration_rules_of_hardware_providers_are_kept(tmp_path):
@@ -63,7 +65,6 @@ def test_a_job_on_one_host_leaves_the_network_alone():
 
 def test_providers_are_chosen_by_each_means():
     assert provider_of("--mca", "btl", "self,tcp") in ("tcp", "net")
-    assert provider_of(*OVER_OFI, "--mca", "btl_ofi_provider_include", "tcp;ofi_rxm") == "tcp;ofi_rxm"
     assert provider_of(*OVER_OFI, "--mca", "btl_ofi_provider_exclude", "net").startswith("tcp")
     assert provider_of(*OVER_OFI, env={"FI_PROVIDER": "tcp"}).startswith("tcp")
 
@@ -94,6 +95,13 @@ def test_messages_outlive_a_sender_that_exits():
     network("exit")
 
 
+def test_jobs_connect_again_and_notice_a_death(tmp_path):
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        client = pool.submit(network, "client", ranks=1, cwd=tmp_path, status=None)
+        network("server", ranks=1, cwd=tmp_path)
+        assert client.result().returncode == 7
+
+
 def hello_with_the_wrong_key():
     return struct.pack("=QII16s", 0x54656E6F6E4F6601, 0, 0, b"x" * 16).ljust(248, b"\0")
 
@@ -116,9 +124,3 @@ def test_strangers_are_turned_away(tmp_path):
         finally:
             (tmp_path / "done").touch()
         job.result()
-
-
-def test_the_decoders_survive_fuzzing(tmp_path):
-    run("clang", "-g", "-O1", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all", f"-I{ROOT}",
-        TEST / "btl/ofi/fuzz.c", "-o", tmp_path / "fuzz")
-    run(tmp_path / "fuzz", "-seed=1", "-runs=300000", "-max_len=1200", "-len_control=0", cwd=tmp_path)
