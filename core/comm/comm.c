@@ -153,15 +153,6 @@ int tenon_comm_free(tenon_comm **comm)
     return TENON_SUCCESS;
 }
 
-static bool has_other_jobs(const tenon_group *group)
-{
-    for (int rank = 0; rank < group->size; rank++) {
-        if (tenon_group_peer(group, rank) >= tenon_job.size)
-            return true;
-    }
-    return false;
-}
-
 int tenon_comm_disconnect(tenon_comm **handle)
 {
     tenon_comm *comm = *handle;
@@ -176,7 +167,7 @@ int tenon_comm_disconnect(tenon_comm **handle)
     int disconnect_error = comm->disconnect ? comm->disconnect(comm) : TENON_SUCCESS;
     /* Nobody may leave, and perhaps crash, until the launcher knows that the jobs have parted. If this fails,
      * the other side has left already, which it is now free to do. */
-    if (has_other_jobs(comm->group) || has_other_jobs(comm->peers))
+    if (tenon_group_has_other_jobs(comm->group) || tenon_group_has_other_jobs(comm->peers))
         tenon_barrier(comm, MCA_COLL_BLOCKING, NULL);
     if (error || disconnect_error)
         tenon_error_blame(&comm->object);

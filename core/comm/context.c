@@ -8,14 +8,11 @@
 
 enum { BLOCK_IDS = 1024, LARGEST_SHARE = 16 };
 
-/* Reserved ids lie below this, and mixed ones from here to twice it. */
-#define FIRST_MIXED_ID (UINT64_C(1) << 52)
-
 static uint64_t next_id = TENON_WORLD_CONTEXTS;
 
 tenon_context_block tenon_context_reserve(void)
 {
-    if (next_id > FIRST_MIXED_ID - BLOCK_IDS)
+    if (next_id > TENON_FIRST_MIXED_CONTEXT - BLOCK_IDS)
         tenon_fatal("this process has used up its communicator ids");
     next_id += BLOCK_IDS;
     return (tenon_context_block){.first = next_id - BLOCK_IDS, .count = BLOCK_IDS};
@@ -123,7 +120,7 @@ uint64_t tenon_context_mix(uint64_t seed, uint64_t value)
     uint64_t bits = seed * UINT64_C(0x9e3779b97f4a7c15) + value;
     bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
     bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return FIRST_MIXED_ID + (bits ^ bits >> 31) % FIRST_MIXED_ID;
+    return TENON_FIRST_MIXED_CONTEXT + (bits ^ bits >> 31) % TENON_FIRST_MIXED_CONTEXT;
 }
 
 uint64_t tenon_context_mix_name(uint64_t seed, int peer)

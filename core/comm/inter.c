@@ -4,21 +4,11 @@
 #include "base/memory.h"
 #include "core/coll/coll.h"
 #include "core/comm/private.h"
+#include "core/comm/roster.h"
 #include "core/error/error.h"
 #include "core/request/transfer.h"
 
 #include <string.h>
-
-/* A roster is its header, its entries, and then the members' cards one after another. */
-typedef struct roster_header {
-    int64_t size;
-} roster_header;
-
-typedef struct roster_entry {
-    tenon_name name;
-    uint64_t context;
-    uint64_t card_bytes; /* 0 if the other side knows this process */
-} roster_entry;
 
 /* What only the leader knows. */
 typedef struct leader_link {
@@ -28,61 +18,61 @@ typedef struct leader_link {
     int error; /* found before the exchange, which is then left out */
 } leader_link;
 
-static void *write_roster(const tenon_group *group, const tenon_context_block *block, bool with_cards,
-                          size_t *bytes)
+static tenon_roster *write_roster(const tenon_group *group, const tenon_context_block *block, bool with_cards,
+                                  size_t *bytes)
 {
-    *bytes = sizeof(roster_header) + group->size * sizeof(roster_entry);
-    char *roster = tenon_alloc(*bytes);
-    *(roster_header *)roster = (roster_header){group->size};
+    *bytes = sizeof(tenon_roster) + group->size * sizeof(tenon_roster_entry);
+    tenon_roster *roster = tenon_alloc(*bytes);
+    roster->size = group->size;
     for (int rank = 0; rank < group->size; rank++) {
         int peer = tenon_group_peer(group, rank);
         size_t card_bytes = 0;
         if (with_cards) {
             const void *card = tenon_peer_card(peer, &card_bytes);
             roster = tenon_resize(roster, *bytes + card_bytes, 1);
-            memcpy(roster + *bytes, card, card_bytes);
+            memcpy((char *)roster + *bytes, card, card_bytes);
             *bytes += card_bytes;
         }
         uint64_t context = block->first + (block->local ? (uint64_t)block->local->offsets[rank] : 0);
-        roster_entry *entries = (roster_entry *)(roster + sizeof(roster_header));
-        entries[rank] = (roster_entry){tenon_peer_name(peer), context, card_bytes};
+        roster->entries[rank] = (tenon_roster_entry){tenon_peer_name(peer), context, card_bytes};
     }
     return roster;
 }
 
 /* Returns the entry's peer, retained, or -1. */
-static int meet_peer(const roster_entry *entry, const char *card)
+static int meet_peer(const tenon_roster_entry *entry, const char *card)
 {
-    if (entry->card_bytes > 0)
-        return tenon_peer_add(card, entry->card_bytes);
+    int added = entry->card_bytes > 0 ? tenon_peer_add(card, entry->card_bytes) : -1;
+    /* Going by the entry's name keeps the members distinct, whatever the card says. */
     int peer = tenon_peer_find(entry->name);
     if (peer >= 0)
         tenon_peer_retain(peer);
+    if (added >= 0)
+        tenon_peer_release(added);
     return peer;
 }
 
 /* Gives the remote group, and adds its table to `block`. Returns NULL if the roster is malformed. */
-static tenon_group *read_roster(const char *roster, size_t bytes, tenon_session *session,
+static tenon_group *read_roster(const tenon_roster *roster, size_t bytes, tenon_session *session,
                                 tenon_context_block *block)
 {
-    int64_t size = bytes >= sizeof(roster_header) ? ((const roster_header *)roster)->size : 0;
-    if (size < 1 || size > INT32_MAX || (size_t)size > (bytes - sizeof(roster_header)) / sizeof(roster_entry))
+    if (!tenon_roster_is_valid(roster, bytes))
         return NULL;
-    const roster_entry *entries = (const roster_entry *)(roster + sizeof(roster_header));
-    const char *card = (const char *)(entries + size);
-    int *peers = tenon_resize(NULL, size, sizeof *peers);
-    uint64_t *firsts = tenon_resize(NULL, size, sizeof *firsts);
+    const char *card = (const char *)(roster->entries + roster->size);
+    int *peers = tenon_resize(NULL, roster->size, sizeof *peers);
+    uint64_t *firsts = tenon_resize(NULL, roster->size, sizeof *firsts);
     int met = 0;
-    for (; met < size && entries[met].card_bytes <= (size_t)(roster + bytes - card); met++) {
-        peers[met] = meet_peer(&entries[met], card);
+    for (; met < roster->size; met++) {
+        const tenon_roster_entry *entry = &roster->entries[met];
+        peers[met] = meet_peer(entry, card);
         if (peers[met] < 0)
             break;
-        firsts[met] = entries[met].context;
-        card += entries[met].card_bytes;
+        firsts[met] = entry->context;
+        card += entry->card_bytes;
     }
 
     tenon_group *group = NULL;
-    if (met == size) {
+    if (met == roster->size) {
         group = tenon_group_from_peers(session, met, tenon_duplicate(peers, met * sizeof *peers));
         block->remote = tenon_context_table_create(firsts, met, block->first);
     }

@@ -5,5 +5,7 @@ libtenon_la_SOURCES += \
     core/comm/dup.c \
     core/comm/inter.c \
     core/comm/private.h \
+    core/comm/roster.c \
+    core/comm/roster.h \
     core/comm/split.c \
     core/comm/split_type.c

@@ -13,6 +13,9 @@ enum { TENON_CONTEXTS_PER_COMM = 2 };
 /* The ids below this are MPI_COMM_WORLD's block, the same on every rank. */
 #define TENON_WORLD_CONTEXTS (UINT64_C(1) << 40)
 
+/* Reserved ids lie below this, and mixed ones from here to twice it. */
+#define TENON_FIRST_MIXED_CONTEXT (UINT64_C(1) << 52)
+
 typedef struct tenon_context_table {
     int references;
     int64_t offsets[];

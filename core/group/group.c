@@ -10,11 +10,21 @@
 
 static tenon_group empty_group;
 
+bool tenon_group_has_other_jobs(const tenon_group *group)
+{
+    if (!group->members)
+        return tenon_max(group->first, tenon_group_peer(group, group->size - 1)) >= tenon_job.size;
+    for (int rank = 0; rank < group->size; rank++) {
+        if (group->members[rank] >= tenon_job.size)
+            return true;
+    }
+    return false;
+}
+
 /* Applies `action` to the members that belong to other jobs. */
 static void visit_foreign_peers(const tenon_group *group, void (*action)(int peer))
 {
-    if (!group->members && group->first < tenon_job.size &&
-        tenon_group_peer(group, group->size - 1) < tenon_job.size)
+    if (!tenon_group_has_other_jobs(group))
         return;
     for (int rank = 0; rank < group->size; rank++) {
         int peer = tenon_group_peer(group, rank);

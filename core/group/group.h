@@ -37,6 +37,8 @@ tenon_group *tenon_group_publish(tenon_group *group);
 /* Whether every member of `part` is in `whole`. */
 bool tenon_group_contains(tenon_group *whole, const tenon_group *part);
 
+bool tenon_group_has_other_jobs(const tenon_group *group);
+
 void tenon_group_open(void);
 void tenon_group_close(void);
 

@@ -1,7 +1,41 @@
 /* Opening and closing epochs. State changes before a module may wait, so that other threads see it. */
 #include "core/coll/coll.h"
 #include "core/request/wait.h"
+#include "core/runtime/peer.h"
 #include "core/win/private.h"
+
+typedef struct guarded_wait {
+    const tenon_win *win;
+    tenon_condition *done;
+    void *context;
+    int dead_rank; /* or -1 */
+} guarded_wait;
+
+static bool is_done_or_doomed(void *context)
+{
+    guarded_wait *wait = context;
+    wait->dead_rank = -1;
+    if (wait->done(wait->context))
+        return true;
+    for (int rank = 0; rank < wait->win->size && wait->dead_rank < 0; rank++) {
+        if (tenon_peer_failure(tenon_group_peer(wait->win->comm->group, rank)))
+            wait->dead_rank = rank;
+    }
+    return wait->dead_rank >= 0;
+}
+
+int tenon_win_wait_until(tenon_win *win, tenon_condition *done, void *context)
+{
+    guarded_wait wait = {win, done, context, -1};
+    if (win->has_other_jobs)
+        tenon_wait_until(is_done_or_doomed, &wait, &win->object);
+    else
+        tenon_wait_until(done, context, &win->object);
+    if (wait.dead_rank < 0)
+        return TENON_SUCCESS;
+    return tenon_error(TENON_ERR_PROC_ABORTED, "cannot reach rank %d: %s", wait.dead_rank,
+                       tenon_peer_failure(tenon_group_peer(win->comm->group, wait.dead_rank)));
+}
 
 static int check_assertions(int assertions, int allowed)
 {
@@ -156,9 +190,9 @@ int tenon_win_wait(tenon_win *win)
     int error = require_exposure(win);
     if (error)
         return error;
-    tenon_wait_until(have_all_completed, win, &win->object);
+    error = tenon_win_wait_until(win, have_all_completed, win);
     win->is_posted = false;
-    return TENON_SUCCESS;
+    return error;
 }
 
 int tenon_win_test(tenon_win *win, int *flag)

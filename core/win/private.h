@@ -62,7 +62,13 @@ static inline int tenon_win_acquire(tenon_win *win, int rank, int *epoch, int as
     if (assertions & TENON_MODE_NOCHECK)
         *epoch = TENON_EPOCH_UNCHECKED;
     tenon_win_note_change(win);
-    return *epoch == TENON_EPOCH_UNCHECKED ? TENON_SUCCESS : win->osc->lock(win, rank, exclusive);
+    int error = *epoch == TENON_EPOCH_UNCHECKED ? TENON_SUCCESS : win->osc->lock(win, rank, exclusive);
+    if (tenon_unlikely(error)) {
+        *epoch = TENON_EPOCH_NONE;
+        win->lock_count -= rank != MCA_OSC_ALL;
+        tenon_win_note_change(win);
+    }
+    return error;
 }
 
 static inline int tenon_win_release(tenon_win *win, int rank, int *epoch)

@@ -101,6 +101,7 @@ static int create(int flavor, void *base, int64_t bytes, int64_t unit, tenon_inf
                        .targets = tenon_alloc_zeroed(comm->size, sizeof *win->targets),
                        .flavor = flavor,
                        .base = base,
+                       .has_other_jobs = tenon_group_has_other_jobs(comm->group),
                        .bytes = bytes,
                        .unit = unit > INT32_MAX ? TENON_UNDEFINED : (int)unit};
     tenon_object_init(&win->object, TENON_KIND_WIN, destroy);

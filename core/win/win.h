@@ -29,6 +29,7 @@ typedef struct tenon_win {
     tenon_errhandler *errhandler;
 
     /* The rest is private to the core. */
+    bool has_other_jobs;
     bool is_open_to_all; /* follows from the fields below */
     bool is_fenced;      /* the last fence may have opened an epoch */
     bool has_accessed;   /* since the last synchronisation that opened or closed an epoch */
@@ -48,6 +49,9 @@ typedef struct tenon_win {
     tenon_attributes attributes;
     char *name;
 } tenon_win;
+
+/* As tenon_wait_until, but ends with MPI_ERR_PROC_ABORTED if a member from another job dies. */
+int tenon_win_wait_until(tenon_win *win, bool (*done)(void *context), void *context);
 
 /* Frees what the program left, at the last close of the runtime. */
 void tenon_win_close(void);

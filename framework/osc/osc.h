@@ -1,9 +1,9 @@
 /* The one-sided framework. One module serves each window.
  *
  * The core checks arguments, epochs and, except in a dynamic window, ranges; it never passes TENON_PROC_NULL
- * or an empty access. A module moves the data and synchronises. It waits only in tenon_wait_until, may talk
- * over win->comm, and keeps its state in win->module (core/win/win.h). Slots that return an int return an
- * error as tenon_error does.
+ * or an empty access. A module moves the data and synchronises. It waits only in the core's wait loop, may
+ * talk over win->comm, and keeps its state in win->module (core/win/win.h). Slots that return an int return
+ * an error as tenon_error does.
  *
  * A module that sets a target's `mapped` address promises that every operation on it is done when its slot
  * returns. The core may then put, get and flush there by itself, with loads, stores and a fence. */

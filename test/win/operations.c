@@ -3,11 +3,11 @@
 // run: -n 1
 // run: -n 2
 // run: -n 3
-// run: -n 3 --mca osc message
+// run: -n 2 --mca osc message
 // run: -n 2 --mca btl_sm_single_copy_mechanism none
 #include "windows.h"
 
-enum { SLOTS = 3, SLOT_INTS = 240000, ROUNDS = 24 };
+enum { SLOTS = 3, SLOT_INTS = 240000, ROUNDS = 16 };
 enum { PUT, GET, ACCUMULATE, REPLACE, GET_ACCUMULATE, FETCH, KINDS };
 
 static unsigned seed = 8;

@@ -9,38 +9,11 @@
 #include "core/error/error.h"
 #include "core/request/transfer.h"
 #include "core/win/win.h"
+#include "order.h"
 
 #include <stdalign.h>
 
 enum { TAG_ORDER, TAG_BODY, TAG_REPLY, TAG_POST };
-
-typedef enum order_kind {
-    ORDER_PUT,
-    ORDER_GET,
-    ORDER_ACCUMULATE,
-    ORDER_LOCK_SHARED, /* holds back the origin's later orders until it is granted */
-    ORDER_LOCK_EXCLUSIVE,
-    ORDER_FLUSH, /* this and the next two are answered with an int: the first error since the last answer */
-    ORDER_UNLOCK_SHARED,
-    ORDER_UNLOCK_EXCLUSIVE,
-    ORDER_COMPLETE,
-} order_kind;
-
-enum { ORDER_LIMIT = 4096 };
-
-/* If it is whole, it is followed by the datatype, the data and the value to compare. */
-typedef struct order {
-    uint8_t kind;
-    bool is_whole;
-    bool has_data;
-    bool has_compare;
-    bool wants_result;
-    uint16_t op;  /* a predefined handle */
-    int64_t type; /* a predefined handle, or else the length of the serialized type, negated */
-    int64_t offset;
-    int64_t target_count;
-    int64_t bytes;
-} order;
 
 /* This process's dealings with one rank. */
 typedef struct partner {

@@ -62,20 +62,41 @@ static void apply(message_window *window, int origin, const job *work, const cha
         tenon_op_accumulate(tenon_op_predefined(header->op), work->type, memory, 0, header->bytes, data);
 }
 
-static void take_type(const message_window *window, job *work, const void *serialized)
+static _Noreturn void reject_order(int origin)
+{
+    tenon_fatal("rank %d of a window sent a malformed one-sided operation; do all ranks run the same Tenon?",
+                origin);
+}
+
+static bool suits_type(const order *header, const tenon_type *type)
+{
+    int64_t room = 0;
+    int64_t reach = 0;
+    if (__builtin_mul_overflow(header->target_count, type->size, &room) || header->bytes > room ||
+        __builtin_mul_overflow(header->target_count, type->extent, &reach))
+        return false;
+    if (header->kind != ORDER_ACCUMULATE)
+        return true;
+    const tenon_op *op = tenon_handle_find(header->op, TENON_KIND_OP);
+    const tenon_type *element = tenon_type_element(type);
+    return op && element && header->bytes % element->size == 0 &&
+           tenon_op_check_accumulate(op, type) == TENON_SUCCESS;
+}
+
+static void take_type(const message_window *window, int origin, job *work, const void *serialized)
 {
     const order *header = &work->header;
-    if (header->type < 0) {
-        work->type = tenon_type_deserialize(serialized, -header->type);
-        if (!work->type)
-            tenon_fatal("a one-sided operation arrived with a damaged datatype");
-    } else {
-        work->type = tenon_type_predefined((int)header->type);
+    work->type = header->type < 0 ? tenon_type_deserialize(serialized, -header->type)
+                                  : tenon_type_predefined((int)header->type);
+    if (!work->type || !suits_type(header, work->type))
+        reject_order(origin);
+    if (header->type >= 0)
         tenon_object_retain(&work->type->object);
-    }
+
     const tenon_win *win = window->win;
-    work->is_refused = win->flavor == TENON_WIN_FLAVOR_DYNAMIC &&
-                       !tenon_regions_cover(&win->regions, header->offset, header->target_count, work->type);
+    tenon_regions whole = {&(tenon_region){.end = (uint64_t)win->targets[win->rank].bytes}, 1};
+    const tenon_regions *regions = win->flavor == TENON_WIN_FLAVOR_DYNAMIC ? &win->regions : &whole;
+    work->is_refused = !tenon_regions_cover(regions, header->offset, header->target_count, work->type);
 }
 
 /* Receives into `memory`, as `type`, or into a buffer of the job's own if `type` is NULL. */
@@ -97,7 +118,7 @@ static bool advance_access(message_window *window, int origin, job *work)
     const order *header = &work->header;
     if (header->is_whole) {
         const char *contents = (const char *)(header + 1);
-        take_type(window, work, contents);
+        take_type(window, origin, work, contents);
         apply(window, origin, work, header->has_data ? contents + tenon_max(-header->type, 0) : NULL);
         return true;
     }
@@ -108,7 +129,7 @@ static bool advance_access(message_window *window, int origin, job *work)
     if (work->stage != JOB_NEW && (!work->body.complete || work->body.status.error))
         return work->body.complete;
     if (work->stage != JOB_AWAITS_DATA) {
-        take_type(window, work, work->received);
+        take_type(window, origin, work, work->received);
         work->stage = JOB_AWAITS_DATA;
         if (header->has_data) {
             bool is_in_place = header->kind == ORDER_PUT && !work->is_refused;
@@ -190,6 +211,8 @@ static void await_order(message_window *window)
 static void queue_order(message_window *window)
 {
     const tenon_status *status = &window->listener.status;
+    if (!order_is_valid(&window->inbox.header, status->bytes))
+        reject_order(status->source);
     job *work = tenon_alloc(offsetof(job, header) + status->bytes);
     work->stage = JOB_NEW;
     work->received = NULL;

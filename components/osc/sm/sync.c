@@ -83,35 +83,39 @@ static bool is_granted(void *context)
     return wish->is_granted;
 }
 
-static TENON_NOINLINE void wait_for_lock(tenon_win *win, sm_control *control, bool exclusive)
+static TENON_NOINLINE int wait_for_lock(tenon_win *win, sm_control *control, bool exclusive)
 {
     /* Those who were waiting get a chance first, so that a rank which polls with a lock cannot starve them.
      */
     if (atomic_fetch_add_explicit(&control->waiters, 1, memory_order_seq_cst) > 0 && tenon_wait_is_crowded())
         sched_yield();
     tenon_progress();
-    tenon_wait_until(is_granted, &(lock_wish){control, exclusive, false}, &win->object);
+    int error = tenon_win_wait_until(win, is_granted, &(lock_wish){control, exclusive, false});
     atomic_fetch_sub_explicit(&control->waiters, 1, memory_order_relaxed);
+    return error;
 }
 
-static void lock_one(tenon_win *win, int rank, bool exclusive)
+static int lock_one(tenon_win *win, int rank, bool exclusive)
 {
     sm_control *control = ((sm_window *)win->module)->targets[rank].control;
     if (atomic_load_explicit(&control->waiters, memory_order_relaxed) > 0 || !try_lock(control, exclusive))
-        wait_for_lock(win, control, exclusive);
+        return wait_for_lock(win, control, exclusive);
+    return TENON_SUCCESS;
 }
 
 /* Holds nothing while it waits, since the holder of one exclusive lock may want another. */
-static void lock_all(tenon_win *win)
+static TENON_NOINLINE int lock_all(tenon_win *win)
 {
     const sm_window *window = win->module;
     for (int first = 0;;) {
-        lock_one(win, first, false);
+        int error = lock_one(win, first, false);
+        if (error)
+            return error;
         int next = 0;
         while (next < win->size && (next == first || try_lock(window->targets[next].control, false)))
             next++;
         if (next == win->size)
-            return;
+            return TENON_SUCCESS;
         for (int rank = 0; rank < win->size; rank++) {
             if (rank < next || rank == first)
                 release_lock(window, rank, false);
@@ -122,13 +126,11 @@ static void lock_all(tenon_win *win)
 
 int sm_lock(tenon_win *win, int rank, bool exclusive)
 {
-    if (rank == MCA_OSC_ALL) {
-        lock_all(win);
-    } else {
-        lock_one(win, rank, exclusive);
-        ((sm_window *)win->module)->targets[rank].is_held_exclusively = exclusive;
-    }
-    return TENON_SUCCESS;
+    if (rank == MCA_OSC_ALL)
+        return lock_all(win);
+    int error = lock_one(win, rank, exclusive);
+    ((sm_window *)win->module)->targets[rank].is_held_exclusively = exclusive && !error;
+    return error;
 }
 
 int sm_unlock(tenon_win *win, int rank, bool exclusive)
@@ -169,9 +171,9 @@ static bool has_posted(void *context)
 int sm_start(tenon_win *win, int target)
 {
     sm_window *window = win->module;
-    tenon_wait_until(has_posted, &(post_wish){window, target}, &win->object);
-    window->targets[target].post_parity ^= true;
-    return TENON_SUCCESS;
+    int error = tenon_win_wait_until(win, has_posted, &(post_wish){window, target});
+    window->targets[target].post_parity ^= !error;
+    return error;
 }
 
 int sm_complete(tenon_win *win, int target)
