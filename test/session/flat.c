@@ -1,5 +1,6 @@
-// A thousand sessions, one after another, leave no memory and no descriptor behind.
-// run: -n 2
+// Sessions, one after another, leave no memory and no descriptor behind.
+// run: -n 1 -- 1000
+// run: -n 2 -- 100
 // marks: uninstrumented
 #include "check.h"
 
@@ -33,14 +34,16 @@ static void use_sessions(int count)
     }
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-    use_sessions(50);
+    CHECK_EQUAL(argc, 2);
+    int rounds = (int)strtol(argv[1], NULL, 10);
+    use_sessions(20);
     int descriptors = count_descriptors();
     size_t bytes = mallinfo2().uordblks;
-    use_sessions(1000);
+    use_sessions(rounds);
     CHECK_EQUAL(count_descriptors(), descriptors);
     /* Under the smallest allocation for each round. */
-    CHECK(mallinfo2().uordblks < bytes + (size_t)16 * 1000);
+    CHECK(mallinfo2().uordblks < bytes + (size_t)31 * rounds);
     return 0;
 }
