@@ -3,6 +3,7 @@
 #include "sm.h"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 struct sm_settings sm_settings;
@@ -61,6 +62,19 @@ static int64_t kernel_copy_wins_from(void)
     return SM_SMALLEST_KERNEL_COPY;
 }
 
+/* Each peer takes two descriptors, which on a large host should not come out of the application's usual 1024.
+ */
+static void make_room_for_descriptors(void)
+{
+    enum { FEW_RANKS = 64 };
+    struct rlimit limit;
+    if (tenon_job.local_size <= FEW_RANKS || getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    rlim_t wanted = limit.rlim_cur + 3 * (rlim_t)tenon_job.local_size;
+    limit.rlim_cur = wanted < limit.rlim_max ? wanted : limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 static void close_sm(void)
 {
     sm_greetings_close();
@@ -70,6 +84,7 @@ static void close_sm(void)
 
 static const char *open_sm(void)
 {
+    make_room_for_descriptors();
     sm_settings.geometry = choose_geometry();
     if (sm_settings.single_copy_from == 0)
         sm_settings.single_copy_from = kernel_copy_wins_from();

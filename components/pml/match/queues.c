@@ -15,6 +15,7 @@ static uint64_t next_sequence;
 
 tenon_link match_unexpected = TENON_EMPTY_LIST(match_unexpected);
 static tenon_map unexpected_index;
+static tenon_map offers_by_ticket;
 /* For each pattern, the last message that is indexed under it, as all before it are; or the list's head. */
 static tenon_link *last_indexed[PATTERNS] = {&match_unexpected, &match_unexpected, &match_unexpected,
                                              &match_unexpected};
@@ -198,8 +199,26 @@ arrival *match_unexpected_find(envelope wanted)
     return link == &match_unexpected ? NULL : arrival_at(link);
 }
 
+void match_unexpected_set_ticket(arrival *message, uint64_t ticket)
+{
+    if (match_unexpected_find_ticket(message->peer, ticket))
+        match_refuse_packet(message->peer, "two offers with one ticket");
+    message->is_offer = true;
+    message->ticket = ticket;
+    tenon_map_add(&offers_by_ticket, message->peer->index, ticket)->value = message;
+}
+
+arrival *match_unexpected_find_ticket(const match_peer *peer, uint64_t ticket)
+{
+    tenon_map_entry *entry = tenon_map_find(&offers_by_ticket, peer->index, ticket);
+    return entry ? entry->value : NULL;
+}
+
 void match_unexpected_remove(arrival *message)
 {
+    if (message->is_offer)
+        tenon_map_remove(&offers_by_ticket,
+                         tenon_map_find(&offers_by_ticket, message->peer->index, message->ticket));
     for (int pattern = 0; message->indexed >> pattern; pattern++) {
         if (!(message->indexed & 1 << pattern))
             continue;
@@ -219,5 +238,6 @@ void match_queues_close(void)
     for (; spare_count > 0; spare_count--)
         tenon_free(arrival_at(tenon_list_take_first(&spare_arrivals)));
     tenon_map_clear(&unexpected_index);
+    tenon_map_clear(&offers_by_ticket);
     tenon_map_clear(&match_posted.index);
 }

@@ -38,7 +38,10 @@ struct arrival {
     envelope label;
     match_peer *peer;
     int64_t bytes;
-    int64_t arrived;
+    union {
+        int64_t arrived;
+        uint64_t ticket; /* of an offer */
+    };
     /* A bit for each pattern under which it is indexed. */
     uint8_t indexed;
     /* The payload is that of an OFFER, not the data. */
@@ -107,12 +110,9 @@ arrival *match_unexpected_add(match_peer *peer, envelope label, size_t payload_b
 /* Returns the oldest message that matches, without removing it, or NULL. */
 arrival *match_unexpected_find(envelope wanted);
 
-/* The message that arrived next, or NULL. */
-static inline arrival *match_unexpected_next(arrival *message)
-{
-    return message->link.next == &match_unexpected ? NULL
-                                                   : tenon_container_of(message->link.next, arrival, link);
-}
+/* Marks a message as an offer, which its sender may then name by its ticket. Returns NULL if none has it. */
+void match_unexpected_set_ticket(arrival *message, uint64_t ticket);
+arrival *match_unexpected_find_ticket(const match_peer *peer, uint64_t ticket);
 
 void match_unexpected_remove(arrival *message);
 void match_arrival_free(arrival *message);

@@ -359,7 +359,7 @@ static void on_offer(match_peer *peer, envelope label, const void *payload, size
     tenon_request *request = match_posted_find(label);
     if (!request) {
         arrival *message = match_unexpected_add(peer, label, bytes);
-        message->is_offer = true;
+        match_unexpected_set_ticket(message, offered.ticket);
         message->bytes = offered.bytes;
         tenon_copy(message->payload, payload, bytes);
     } else if (match_claim_to_match(&offered, peer)) {
@@ -370,23 +370,16 @@ static void on_offer(match_peer *peer, envelope label, const void *payload, size
     }
 }
 
-static void on_cancel(match_peer *peer, envelope label, const void *payload, size_t bytes)
+static void on_cancel(match_peer *peer, uint64_t ticket)
 {
-    uint64_t ticket;
-    if (bytes != sizeof ticket)
-        match_refuse_packet(peer, "a malformed cancellation");
-    memcpy(&ticket, payload, sizeof ticket);
-
-    for (arrival *message = match_unexpected_find(label); message; message = match_unexpected_next(message)) {
-        if (message->peer != peer || !message->is_offer || offer_in(message->payload).ticket != ticket)
-            continue;
-        offer offered = offer_in(message->payload);
-        if (!offered.claim)
-            match_send_control(peer, control_header(PACKET_CANCELLED, ticket), NULL, 0);
-        drop_offer(peer, &offered);
-        discard(message);
+    arrival *message = match_unexpected_find_ticket(peer, ticket);
+    if (!message)
         return;
-    }
+    offer offered = offer_in(message->payload);
+    if (!offered.claim)
+        match_send_control(peer, control_header(PACKET_CANCELLED, ticket), NULL, 0);
+    drop_offer(peer, &offered);
+    discard(message);
 }
 
 static TENON_NOINLINE void deliver_other(match_peer *peer, mca_btl_header header, const void *payload,
@@ -407,7 +400,7 @@ static TENON_NOINLINE void deliver_other(match_peer *peer, mca_btl_header header
         on_data(peer, header.words[1], payload, (int64_t)bytes);
         break;
     case PACKET_CANCEL:
-        on_cancel(peer, label, payload, bytes);
+        on_cancel(peer, header.words[1]);
         break;
     case PACKET_CLEAR:
     case PACKET_DONE:

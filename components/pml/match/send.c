@@ -255,8 +255,7 @@ void match_cancel_send(tenon_request *request)
         if (has_claim && !match_claim_to_cancel(room->ticket))
             return;
         /* With a claim this only frees the receiver's memory. Without one, the receiver decides. */
-        match_send_control(room->peer, header_of(PACKET_CANCEL, envelope_to_send(&request->transfer)),
-                           &room->ticket, sizeof room->ticket);
+        match_send_control(room->peer, control_header(PACKET_CANCEL, room->ticket), NULL, 0);
         if (!has_claim)
             return;
     } else {
