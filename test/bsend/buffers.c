@@ -4,7 +4,7 @@
 #include "../p2p/messages.h"
 
 /* Too long to leave before its receive is posted, so it stays in the buffer. */
-enum { BYTES = 300001, ROOM = BYTES + MPI_BSEND_OVERHEAD, MESSAGES = 8 };
+enum { BYTES = 600001, ROOM = BYTES + MPI_BSEND_OVERHEAD, MESSAGES = 8 };
 
 static char data[BYTES];
 static char storage[MESSAGES * ROOM + 2];
