@@ -58,5 +58,6 @@ tuned_algorithm tuned_reduce_scatter_tree;
 tuned_algorithm tuned_scan_chain;
 tuned_algorithm tuned_scan_doubling;
 
-/* The name of the algorithm that runs a call when the site has no wish. */
+/* The name of the algorithm that runs a call when the site has no wish; NULL if the operation has only one.
+ */
 const char *tuned_default_algorithm(const mca_coll_call *call);

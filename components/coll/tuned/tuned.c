@@ -34,12 +34,19 @@ static const char *algorithm_name(mca_coll_operation operation, int number)
 
 static const entry *default_entry(const mca_coll_call *call)
 {
+    /* Calls tend to repeat, so the last name of each operation is remembered by its address. */
+    static const char *last_names[MCA_COLL_OPERATIONS];
+    static int last_indices[MCA_COLL_OPERATIONS];
+    const entry *entries = families[call->operation].entries;
     const char *name = tuned_default_algorithm(call);
-    const entry *found = families[call->operation].entries;
-    while (name && strcmp(found->name, name) != 0) {
-        found++;
+    int *index = &last_indices[call->operation];
+    if (name != last_names[call->operation]) {
+        last_names[call->operation] = name;
+        for (*index = 0; strcmp(entries[*index].name, name) != 0;) {
+            ++*index;
+        }
     }
-    return found;
+    return &entries[*index];
 }
 
 static bool can_run(const entry *algorithm, const mca_coll_call *call)
