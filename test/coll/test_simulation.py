@@ -15,7 +15,8 @@ pytestmark = pytest.mark.timeout(2000 if LONG else 300)
 
 
 def simulate(*arguments):
-    return run(build_program("coll/simulation.c", "-O2", f"-I{ROOT}", "-ltenon"), *arguments, timeout=1800 if LONG else 120)
+    program = build_program("coll/simulation.c", "-O2", f"-I{ROOT}", "-ltenon")
+    return run(program, *arguments, timeout=1800 if LONG else 120)
 
 
 def test_every_algorithm_is_right_on_1_to_33_ranks():

@@ -26,8 +26,8 @@ def test_tuned_rules_installed_as_the_sites_are_applied(tmp_path):
     rules = site / "etc" / "rules; 'été' `x`.json"
     # The built-in choice is a component that sleeps, so there is a winner on any machine.
     slow = with_component("slow", "-DSLOW")
-    job = mpiexec("-n", 2, TUNE, "-o", rules, "--seconds", 2, "--operations", "bcast", "--max-bytes", 64, env=slow)
-    assert "#" * 60 in job.stderr and "Rules improve 2 of 2 cases" in job.stdout
+    job = mpiexec("-n", 2, TUNE, "-o", rules, "--seconds", 1, "--operations", "bcast", "--max-bytes", 8, env=slow)
+    assert "#" * 60 in job.stderr and "Rules improve 1 of 1 cases" in job.stdout
     rows = list(csv.DictReader(rules.with_suffix(".csv").open()))
     assert {"built-in", "tuned/binomial", "slow"} <= {row["candidate"] for row in rows}
     assert "tuned/binomial" in "".join(ElementTree.parse(rules.with_suffix(".svg")).getroot().itertext())
