@@ -64,8 +64,8 @@ typedef struct tenon_file {
 /* Closes what the program left open, without communicating. */
 void tenon_files_close(void);
 
-int tenon_file_open(tenon_comm *comm, const char *path, int mode, tenon_info *info, tenon_file **file);
-int tenon_file_close(tenon_file **file);
+int tenon_file_open(tenon_comm *comm, const char *path, int mode, tenon_info *info, tenon_file **opened);
+int tenon_file_close(tenon_file **closed);
 int tenon_file_delete(const char *path);
 int tenon_file_get_size(tenon_file *file, int64_t *size);
 int tenon_file_set_size(tenon_file *file, int64_t size);

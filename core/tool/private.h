@@ -24,7 +24,7 @@ int tenon_t_check_handle(tenon_t_kind kind, const void *object);
 
 /* Each frees one object that the tool has left behind. */
 void tenon_t_session_discard(void *session);
-void tenon_t_registration_discard(void *registration);
+void tenon_t_registration_discard(void *discarded);
 
 /* Stands for a predefined datatype, since those do not exist while the library is closed. */
 tenon_type *tenon_t_type(int handle);
