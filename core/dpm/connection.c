@@ -6,6 +6,7 @@
 #include "core/dpm/private.h"
 #include "core/dpm/stream.h"
 #include "core/error/error.h"
+#include "core/request/wait.h"
 #include "core/runtime/peer.h"
 #include "core/runtime/runtime.h"
 #include "mca/component.h"
@@ -60,6 +61,8 @@ static int greet(tenon_meeting *meeting, const tenon_comm *comm)
 
 int tenon_meeting_begin(tenon_comm *comm)
 {
+    /* The peers of an earlier connection are let go in a poll, and this one may be to the same job. */
+    tenon_progress();
     int error = tenon_comm_require_intra(comm);
     return error || comm->size == 1 ? error : tenon_barrier(comm, MCA_COLL_BLOCKING, NULL);
 }
@@ -206,6 +209,8 @@ static void watch_remote_group(tenon_comm *inter)
         tenon_peer_route(tenon_group_peer(inter->peers, rank));
     /* A failure here shows again in the first call that needs the failed process. */
     tenon_barrier(inter, MCA_COLL_BLOCKING, NULL);
+    /* Every remote process has now called. A call heard only after disconnecting would seem a new one. */
+    tenon_watch_check();
 }
 
 int tenon_meeting_finish(tenon_meeting *meeting, int root, tenon_comm *comm, tenon_comm **inter)

@@ -1,5 +1,5 @@
 /* Spawning. The program is its own child, and its first argument says what the child does. */
-// run: -n 2 -x INHERITED=yes
+// run: -n 3 -x INHERITED=yes
 // run: -n 1 -x INHERITED=yes --mca dpm pmix --mca rte pmix
 #include "check.h"
 
@@ -115,6 +115,32 @@ static void receive_and_spawn(MPI_Comm parent)
     MPI_Comm_free(&child);
 }
 
+/* Most pairs of ranks exchange no message in a round. */
+static void reconnect(MPI_Comm inter, int is_server)
+{
+    char port[MPI_MAX_PORT_NAME] = "";
+    if (is_server && rank == 0)
+        MPI_Open_port(MPI_INFO_NULL, port);
+    MPI_Bcast(port, sizeof port, MPI_CHAR, !is_server ? 0 : rank == 0 ? MPI_ROOT : MPI_PROC_NULL, inter);
+    MPI_Comm_disconnect(&inter);
+    for (int round = 0; round < 30; round++) {
+        (is_server ? MPI_Comm_accept : MPI_Comm_connect)(port, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter);
+        if (round % 5 == 4)
+            sum_over_merged(inter, is_server);
+        MPI_Comm_disconnect(&inter);
+    }
+    if (is_server && rank == 0)
+        MPI_Close_port(port);
+}
+
+static void two_jobs_connect_again_and_again(void)
+{
+    MPI_Comm children;
+    MPI_Comm_spawn(self, (char *[]){"reconnect", NULL}, 3, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children,
+                   MPI_ERRCODES_IGNORE);
+    reconnect(children, 1);
+}
+
 static void check_refusal(const char *command, char *argument, MPI_Info info, int class, const char *cause)
 {
     MPI_Comm children;
@@ -164,6 +190,8 @@ static void be_child(MPI_Comm parent, int argc, char **argv)
     if (strcmp(argv[1], "answer") == 0) {
         MPI_Send(&(int){42}, 1, MPI_INT, 0, 0, parent);
         MPI_Comm_free(&parent);
+    } else if (strcmp(argv[1], "reconnect") == 0) {
+        reconnect(parent, 0);
     } else {
         if (strcmp(argv[1], "multiple") == 0)
             be_one_of_multiple(parent, argc, argv);
@@ -188,6 +216,7 @@ int main(int argc, char **argv)
         a_failed_spawn_names_its_cause_and_the_parent_carries_on();
         children_form_one_job_with_their_own_arguments_folder_and_variables();
         disconnect_completes_buffered_sends();
+        two_jobs_connect_again_and_again();
     }
     MPI_Finalize();
     return 0;
