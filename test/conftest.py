@@ -75,7 +75,11 @@ class ProgramFile(pytest.File):
         marks = ["program", *sum(harness.directives(self.path, "marks"), [])]
         if "pthread_create" in self.path.read_text():
             marks.append("threads")
-        for words in harness.directives(self.path, "run"):
+        runs = harness.directives(self.path, "run")
+        if self.config.getoption("vendor"):
+            # Further runs differ below the bindings.
+            runs = [] if {"native", "uninstrumented"} & set(marks) else runs[:1]
+        for words in runs:
             item = ProgramRun.from_parent(self, name=shlex.join(words), words=words)
             for mark in marks:
                 item.add_marker(mark)

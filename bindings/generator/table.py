@@ -74,7 +74,8 @@ class Procedure:
 
     def data_of(self, buffer: Parameter) -> tuple[Parameter, Parameter] | None:
         """The count and datatype that directly follow a buffer."""
-        after = self.parameters[self.parameters.index(buffer) + 1 :][:2]
+        start = self.parameters.index(buffer) + 1
+        after = self.parameters[start:][:2]
         if [p.kind.name for p in after if not p.is_array] == ["count", "datatype"]:
             return after[0], after[1]
         return None

@@ -131,3 +131,12 @@ def test_missing_symbol_is_named(tmp_path):
     source = "int MPIX_Comm_revoke(int); int main(void) { return MPIX_Comm_revoke(0); }"
     job = mpiexec("-n", 1, build_text("mpicc.mpich", tmp_path, "program.c", source), status=127)
     assert "MPIX_Comm_revoke" in job.stderr
+
+
+def test_modulefile_offers_the_libraries_to_other_launchers():
+    rpath = f"-Wl,--disable-new-dtags,-rpath,{library_folder('openmpi')}"
+    script = 'eval "$(modulecmd bash load tenon)" && exec "$0" 1'
+    for flags, abi in (([], None), ([rpath, "-no-pie"], "openmpi")):
+        program = build("mpicc.openmpi", RING, *C_FLAGS, *flags)
+        env = {"MODULEPATH": PREFIX / "share" / "modulefiles", "TENON_ABI": abi}
+        assert_only_tenon_is_loaded(run("bash", "-c", script, program, env=env))

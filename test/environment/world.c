@@ -13,10 +13,14 @@ static void check_state(int expected_initialized, int expected_finalized)
     CHECK_EQUAL(initialized, expected_initialized);
     CHECK_EQUAL(finalized, expected_finalized);
     MPI_Get_version(&version, &subversion);
-    CHECK(version == MPI_VERSION && subversion == MPI_SUBVERSION);
+    CHECK(version == 5 && subversion == 0);
     char text[MPI_MAX_LIBRARY_VERSION_STRING];
     MPI_Get_library_version(text, &length);
-    CHECK(strncmp(text, "Tenon ", 6) == 0 && length == (int)strlen(text));
+    CHECK(strstr(text, "Tenon ") && length == (int)strlen(text));
+#ifdef MPI_ABI_VERSION
+    /* Only a vendor's ABI puts that vendor's name first. */
+    CHECK(strstr(text, "Tenon ") == text);
+#endif
 }
 
 static void *ask_if_main(void *is_main)
