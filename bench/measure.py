@@ -22,6 +22,10 @@ SAME_DISTANCE = 1.8
 # A peer this far behind the fastest one gets no more samples.
 HOPELESS = 2.5
 EXTRA_ROUNDS = 8
+# A peer this far behind in so many cases running leaves the group. One that spins on a shared CPU would
+# otherwise take hours.
+OUTCLASSED = 30
+OUTCLASSED_CASES = 3
 
 Sampler = Callable[[], Sample | None]
 
@@ -138,6 +142,16 @@ def guarded(job: Job, step: Callable[[], None]) -> None:
         complain(f"{job.name} left the group: {failure}")
 
 
+def dismiss_outclassed(jobs: list[Job], result: Result, streaks: dict[str, int]) -> None:
+    peers = {name: value for name, value in result.values.items() if name not in (TENON, FLOOR)}
+    for job in jobs:
+        is_behind = job.name in peers and peers[job.name] > OUTCLASSED * min(peers.values())
+        streaks[job.name] = streaks.get(job.name, 0) + 1 if is_behind else 0
+        if streaks[job.name] == OUTCLASSED_CASES:
+            complain(f"{job.name} left the group: it is over {OUTCLASSED} times slower than another peer")
+            job.case = None
+
+
 def measure_cases(group: Group, settings: Settings) -> Iterator[Result]:
     """The first job leads. The others may omit cases, but offer the rest in the same order."""
     with ExitStack() as stack:
@@ -149,11 +163,14 @@ def measure_cases(group: Group, settings: Settings) -> Iterator[Result]:
             stack.callback(jobs[-1].stop)
         for job in jobs:
             guarded(job, job.read_case)
+        streaks: dict[str, int] = {}
         while jobs and (case := jobs[0].case):
             present = [job for job in jobs if job.case == case]
             if settings.cases.search(case):
                 samplers: dict[str, Sampler] = {job.name: partial(sample_job, job) for job in present}
-                yield compare(case, jobs[0].unit, samplers, group.samples or settings.samples)
+                result = compare(case, jobs[0].unit, samplers, group.samples or settings.samples)
+                dismiss_outclassed(present, result, streaks)
+                yield result
             for job in present:
                 if job.case:
                     guarded(job, job.next_case)
