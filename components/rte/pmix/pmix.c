@@ -12,10 +12,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define CARD_KEY "tenon.card"
 
 enum { FENCE_PENDING = 1 }; /* PMIx's own codes are 0 or less */
+enum { LAUNCHER_VERDICT_SECONDS = 5 };
 
 static mca_pmix_client pmix;
 static int connection_count;
@@ -159,6 +161,10 @@ static void launcher_fence(void)
         tenon_wait_until(fence_is_done, NULL, NULL);
         status = atomic_load_explicit(&fence_status, memory_order_relaxed);
     }
+    /* A rank has probably died. The launcher knows why and will end the job, so its message should come
+     * first. */
+    if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED)
+        sleep(LAUNCHER_VERDICT_SECONDS);
     check(status, "wait for the other ranks");
 
     static bool has_met;
