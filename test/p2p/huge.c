@@ -1,5 +1,5 @@
 // run: -n 2
-// run: -n 2 --mca btl_sm_single_copy_mechanism none
+// run: -n 2 --mca btl_sm_single_copy_mechanism none -- bytes
 // marks: uninstrumented
 /* Messages of more than 2 GiB, checked at marks throughout. */
 #include "messages.h"
@@ -29,47 +29,46 @@ static void make_buffer(void)
     close(filler);
 }
 
-static void mark(int seed)
+static char mark_at(MPI_Count offset)
 {
-    for (MPI_Count offset = bytes - 1; offset >= 0; offset -= mark_distance)
-        buffer[offset] = (char)(1 + (offset / mark_distance + seed) % 100);
+    return (char)(1 + offset / mark_distance % 100);
 }
 
-static void check_marks(int seed)
+/* One side gives an int count of a larger type, and the other a count of bytes that no int holds. */
+static void pass(int sends_bytes)
 {
-    for (MPI_Count offset = bytes - 1; offset >= 0; offset -= mark_distance)
-        CHECK_EQUAL(buffer[offset], 1 + (offset / mark_distance + seed) % 100);
-}
-
-static void pass(int seed, int sends_bytes)
-{
+    MPI_Datatype word;
+    MPI_Type_contiguous(8, MPI_BYTE, &word);
+    MPI_Type_commit(&word);
     if (rank == 0) {
-        mark(seed);
+        for (MPI_Count offset = bytes - 1; offset >= 0; offset -= mark_distance)
+            buffer[offset] = mark_at(offset);
         if (sends_bytes)
             MPI_Send_c(buffer, bytes, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
         else
-            MPI_Send(buffer, (int)(bytes / 8), MPI_INT64_T, 1, 0, MPI_COMM_WORLD);
-        return;
+            MPI_Send(buffer, (int)(bytes / 8), word, 1, 0, MPI_COMM_WORLD);
+    } else {
+        MPI_Status status;
+        MPI_Count count;
+        if (sends_bytes)
+            MPI_Recv(buffer, (int)(bytes / 8), word, 0, 0, MPI_COMM_WORLD, &status);
+        else
+            MPI_Recv_c(buffer, bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &status);
+        for (MPI_Count offset = bytes - 1; offset >= 0; offset -= mark_distance)
+            CHECK_EQUAL(buffer[offset], mark_at(offset));
+        CHECK_EQUAL(count_of(&status, word), bytes / 8);
+        CHECK_EQUAL(count_of(&status, MPI_BYTE), MPI_UNDEFINED);
+        MPI_Get_count_c(&status, MPI_BYTE, &count);
+        CHECK_EQUAL(count, bytes);
     }
-    MPI_Status status;
-    MPI_Count count;
-    if (sends_bytes)
-        MPI_Recv_c(buffer, bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &status);
-    else
-        MPI_Recv(buffer, (int)(bytes / 8), MPI_INT64_T, 0, 0, MPI_COMM_WORLD, &status);
-    check_marks(seed);
-    CHECK_EQUAL(count_of(&status, MPI_INT64_T), bytes / 8);
-    CHECK_EQUAL(count_of(&status, MPI_BYTE), MPI_UNDEFINED);
-    MPI_Get_count_c(&status, MPI_BYTE, &count);
-    CHECK_EQUAL(count, bytes);
+    MPI_Type_free(&word);
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
     MPI_Init(NULL, NULL);
     join_ring();
     make_buffer();
-    pass(1, 0);
-    pass(2, 1);
+    pass(count > 1 && strcmp(arguments[1], "bytes") == 0);
     return MPI_Finalize();
 }

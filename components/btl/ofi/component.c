@@ -62,7 +62,8 @@ static void expect_other_hosts(void)
 static bool has_unsent(void)
 {
     ofi_links_report_received();
-    return ofi_send_is_pending();
+    /* A long read shows no other sign of life, and must not be taken for a deadlock. */
+    return ofi_fetch_count > 0 || ofi_send_is_pending();
 }
 
 /* Closing a connection can destroy data that is still on its way, so wait until each peer has all of ours. */

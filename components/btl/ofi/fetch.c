@@ -24,7 +24,8 @@ typedef struct fetch {
     void *context;
 } fetch;
 
-int ofi_transfers_under_way;
+int ofi_exposure_count;
+int ofi_fetch_count;
 
 /* Fetches that the provider had no room for. */
 static tenon_link postponed = TENON_EMPTY_LIST(postponed);
@@ -46,7 +47,7 @@ bool ofi_expose(mca_btl_endpoint *endpoint, const void *buffer, size_t bytes, mc
     *key = (mca_btl_key){{[KEY_REMOTE] = fi_mr_key(region),
                           [KEY_ADDRESS] = by_address ? (uintptr_t)buffer : 0,
                           [KEY_REGION] = (uintptr_t)region}};
-    ofi_transfers_under_way++;
+    ofi_exposure_count++;
     return true;
 }
 
@@ -57,7 +58,7 @@ void ofi_withdraw(mca_btl_endpoint *endpoint, const mca_btl_key *key)
     pthread_mutex_lock(&ofi_lock);
     fi_close(&region->fid);
     pthread_mutex_unlock(&ofi_lock);
-    ofi_transfers_under_way--;
+    ofi_exposure_count--;
 }
 
 /* Returns false if it has to be tried again. */
@@ -123,7 +124,7 @@ void ofi_fetch(mca_btl_endpoint *endpoint, const mca_btl_key *key, void *to, siz
                            .context = context};
         tenon_list_append(&link->fetches, &reading->in_link);
         tenon_list_append(&postponed, &reading->operation.queue);
-        ofi_transfers_under_way++;
+        ofi_fetch_count++;
         ofi_fetches_retry();
     }
     pthread_mutex_unlock(&ofi_lock);
@@ -138,7 +139,7 @@ static void report(fetch *reading, bool moved)
     if (!done)
         return;
     reading->done = NULL;
-    ofi_transfers_under_way--;
+    ofi_fetch_count--;
     done(reading->context, moved);
 }
 

@@ -269,8 +269,9 @@ void ofi_withdraw(mca_btl_endpoint *endpoint, const mca_btl_key *key);
 void ofi_fetch(mca_btl_endpoint *endpoint, const mca_btl_key *key, void *to, size_t bytes,
                mca_btl_fetched *done, void *context);
 
-/* Exposures and fetches, which need both sides to keep polling. */
-extern int ofi_transfers_under_way;
+/* While there are any, both sides keep polling. */
+extern int ofi_exposure_count;
+extern int ofi_fetch_count;
 
 /* These two need the lock. */
 void ofi_fetch_completed(ofi_operation *operation, int error);

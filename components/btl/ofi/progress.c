@@ -124,7 +124,7 @@ bool ofi_progress(void)
 
 static void plan_next_poll(bool worked)
 {
-    if (worked || ofi_transfers_under_way > 0) {
+    if (worked || ofi_exposure_count > 0 || ofi_fetch_count > 0) {
         had_traffic = true;
         return;
     }

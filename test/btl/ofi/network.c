@@ -21,6 +21,17 @@ static void exchange_with_all(void)
     }
 }
 
+static void send_one_long_message(void)
+{
+    MPI_Barrier(MPI_COMM_WORLD);
+    fill(outgoing, LARGE, 1);
+    if (rank == 0)
+        MPI_Send(outgoing, LARGE, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+    else
+        MPI_Recv(incoming, LARGE, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    CHECK(rank == 0 || holds(incoming, LARGE, 1));
+}
+
 static void show_file(const char *path)
 {
     char line[512];
@@ -206,6 +217,8 @@ int main(int count, char **arguments)
     join_ring();
     if (strcmp(scenario, "resources") == 0)
         show_resources();
+    else if (strcmp(scenario, "long") == 0)
+        send_one_long_message();
     else if (strcmp(scenario, "compute") == 0)
         send_then_compute();
     else if (strcmp(scenario, "busy") == 0)

@@ -48,6 +48,15 @@ def test_lost_packets_lose_no_data(two_hosts):
         two_hosts.hydra("-n", 3, build_program("partitioned/partitions.c"), hosts="alpha:2,beta:1")
 
 
+def test_a_slow_transfer_is_no_deadlock(two_hosts):
+    two_hosts.ip("alpha", "link set lo mtu 1500")
+    throttle = "tc qdisc add dev lo root tbf rate 3mbit burst 8k limit 2m"
+    if two_hosts.run(*throttle.split(), status=None).returncode != 0:
+        pytest.skip("this kernel cannot slow an interface down")
+    two_hosts.run("mpiexec", "-n", 2, "--mca", "btl", "self,ofi", "--mca", "mpi_deadlock", "abort",
+                  build_program("btl/ofi/network.c"), "long")
+
+
 def assert_names_both_ends(job, interface):
     assert job.returncode != 0 and "has failed" in job.stderr, job.stderr
     error = next(line for line in job.stderr.splitlines() if "has failed" in line)
