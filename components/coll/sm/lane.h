@@ -151,7 +151,7 @@ sm_lane *coll_sm_lane_connect(sm_lane *lane, const mca_coll_team *team);
 /* Both, with a blocking exchange of the offers between them. */
 sm_lane *coll_sm_lane_create(mca_coll_plan *plan, mca_coll_team *team, int64_t wanted_ring_bytes);
 
-/* Local. The segment is freed once the other ranks have done the same. */
-void coll_sm_lane_destroy(void *lane);
+/* Ends the lane in `context`, locally. The segment is freed once the other ranks have done the same. */
+void coll_sm_lane_destroy(void *context);
 
 #pragma GCC visibility pop
