@@ -108,7 +108,7 @@ int tenon_comm_get_name(tenon_comm *comm, char *name, int *length);
 int tenon_comm_set_info(tenon_comm *comm, tenon_info *info);
 int tenon_comm_get_info(tenon_comm *comm, tenon_info **info);
 int tenon_comm_free(tenon_comm **comm);
-int tenon_comm_disconnect(tenon_comm **comm);
+int tenon_comm_disconnect(tenon_comm **handle);
 
 int tenon_comm_dup(tenon_comm *comm, tenon_comm **copy);
 int tenon_comm_dup_with_info(tenon_comm *comm, tenon_info *info, tenon_comm **copy);

@@ -22,7 +22,8 @@ int tenon_get_version(int *version, int *subversion)
 
 int tenon_get_library_version(char *version, int *length, const char *prefix)
 {
-    *length = sprintf(version, "%s%s (MPI %d.%d)", prefix, PACKAGE_STRING, TENON_VERSION, TENON_SUBVERSION);
+    *length =
+        sprintf(version, "%sTenon %s (MPI %d.%d)", prefix, PACKAGE_VERSION, TENON_VERSION, TENON_SUBVERSION);
     return TENON_SUCCESS;
 }
 

@@ -62,7 +62,7 @@ int tenon_win_create_dynamic(tenon_info *info, tenon_comm *comm, tenon_win **win
 /* `flavor` is TENON_WIN_FLAVOR_ALLOCATE or TENON_WIN_FLAVOR_SHARED. */
 int tenon_win_allocate(int64_t bytes, int64_t unit, tenon_info *info, tenon_comm *comm, void **base,
                        tenon_win **win, int flavor);
-int tenon_win_free(tenon_win **win);
+int tenon_win_free(tenon_win **handle);
 int tenon_win_attach(tenon_win *win, void *base, int64_t bytes);
 int tenon_win_detach(tenon_win *win, const void *base);
 int tenon_win_shared_query(tenon_win *win, int rank, int64_t *bytes, int64_t *unit, void **base);

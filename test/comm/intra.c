@@ -146,8 +146,9 @@ static void bad_arguments_are_refused(void)
     MPI_Group_free(&world);
 
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);
-    CHECK_CLASS(MPI_Comm_split(comm, -5, 0, &comm), MPI_ERR_ARG);
-    MPI_Comm stale = comm;
+    MPI_Comm stale;
+    CHECK_CLASS(MPI_Comm_split(comm, -5, 0, &stale), MPI_ERR_ARG);
+    stale = comm;
     MPI_Comm_free(&comm);
     CHECK_CLASS(MPI_Comm_size(stale, &number), MPI_ERR_COMM);
 }

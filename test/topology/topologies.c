@@ -62,9 +62,10 @@ static void slices_keep_their_dimensions(MPI_Comm grid)
 
 static void a_grid_wraps_only_where_periodic(void)
 {
-    MPI_Comm original, grid;
+    MPI_Comm original, grid = MPI_COMM_SELF;
     CHECK_CLASS(MPI_Cart_create(MPI_COMM_WORLD, 2, (int[]){65536, 65536}, (int[]){0, 0}, 0, &grid),
                 MPI_ERR_ARG);
+    CHECK(grid == MPI_COMM_NULL);
     MPI_Cart_create(MPI_COMM_WORLD, 3, (int[]){2, 1, 3}, (int[]){0, 1, 1}, 1, &original);
     CHECK_EQUAL(original == MPI_COMM_NULL, rank == 6);
     if (rank == 6)
