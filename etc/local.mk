@@ -3,7 +3,7 @@ RELATIVE = realpath --canonicalize-missing --no-symlinks --relative-to
 FILL_TEMPLATE = $(AM_V_GEN)$(MKDIR_P) $(@D) && sed \
     -e 's|[@]VERSION@|$(VERSION)|g' \
     -e 's|[@]CC@|$(CC)|g' \
-    -e 's|[@]FC@|$(FC)|g' \
+    -e "s|[@]FC@|$(FC)$$($(ALLOW_MISMATCH))|g" \
     -e 's|[@]CXX@|$(CXX)|g' \
     -e "s|[@]BIN_TO_INCLUDE@|$$($(RELATIVE)='$(bindir)' '$(includedir)')|g" \
     -e "s|[@]BIN_TO_LIB@|$$($(RELATIVE)='$(bindir)' '$(libdir)')|g" \

@@ -11,6 +11,10 @@ FORTRAN_BINDING = bindings/fortran/callbacks.c bindings/fortran/extras.c binding
 $(GENERATED_FORTRAN) bindings/generated/fortran/modules.f90 bindings/generated/include/mpif.h: \
     bindings/generated/stamp ;
 
+# Prints the flag without which gfortran 10 and later refuse most programs that include mpif.h.
+ALLOW_MISMATCH = $(FC) -fallow-argument-mismatch -fsyntax-only -x f95 /dev/null 2>/dev/null && \
+    echo ' -fallow-argument-mismatch'
+
 if HAVE_FORTRAN
 FORTRAN_OBJECT = bindings/generated/fortran/modules.o
 FORTRAN_MODULES = \

@@ -1,5 +1,4 @@
 ! run: -n 2
-! flags: -fallow-argument-mismatch -w
 ! mpif.h in fixed form: sentinels, strings, old attributes, callbacks.
       program include_file
       implicit none
