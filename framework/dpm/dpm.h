@@ -13,11 +13,12 @@
 /* Every ABI has room for this much, the terminator included. */
 enum { MCA_DPM_PORT_BYTES = 256 };
 
-/* Keys that Tenon's mpiexec understands in PMIx requests. A spawn gives a ticket, under which mpiexec
- * publishes why it failed, and the milliseconds that the new job has to reach MPI_Init. The job-control order
- * to let that job outlive its parent has the ticket as its value. */
-#define MCA_DPM_TICKET_KEY "tenon.ticket"
-#define MCA_DPM_PATIENCE_KEY "tenon.patience"
+/* What Tenon's mpiexec understands in PMIx requests. A spawn gives a ticket, under which mpiexec publishes
+ * why it failed, and the milliseconds that the new job has to reach MPI_Init. Both are variables of the first
+ * program, since PMIx 5's client leaks every info of a spawn. The job-control order to let that job outlive
+ * its parent has the ticket as its value. */
+#define MCA_DPM_TICKET_VARIABLE "TENON_JOB_TICKET"
+#define MCA_DPM_PATIENCE_VARIABLE "TENON_JOB_PATIENCE"
 #define MCA_DPM_DETACH_KEY "tenon.detach"
 
 /* A connection between two leaders, defined by its module. */

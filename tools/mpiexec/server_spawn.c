@@ -10,8 +10,6 @@
 /* PMIx keeps the arrays until `done` is called. */
 typedef struct spawn_request {
     pmix_proc_t parent;
-    const pmix_info_t *info;
-    size_t info_count;
     const pmix_app_t *apps;
     size_t app_count;
     pmix_spawn_cbfunc_t done;
@@ -26,11 +24,19 @@ static const char *find_text(const pmix_info_t info[], size_t count, const char 
     return value && value->type == PMIX_STRING ? value->data.string : NULL;
 }
 
+static const char *find_variable(const spawn_request *request, const char *name)
+{
+    word_list variables = {.items = request->app_count ? request->apps[0].env : NULL};
+    while (variables.items && variables.items[variables.count])
+        variables.count++;
+    return variables_get(&variables, name);
+}
+
 static void answer_spawn(void *context, const char *failure)
 {
     spawn_request *request = context;
     /* PMIx's answer has no room for a reason. */
-    const char *ticket = find_text(request->info, request->info_count, MCA_DPM_TICKET_KEY);
+    const char *ticket = find_variable(request, MCA_DPM_TICKET_VARIABLE);
     if (failure && ticket && job_find(request->parent.nspace))
         server_leave_text(&request->parent, ticket, failure);
 
@@ -94,20 +100,21 @@ static void start_spawned_job(void *context)
     }
     /* The answer waits until the ranks have met in MPI_Init, so the parent never waits for a dead job. */
     request->job = job;
-    const char *ticket = find_text(request->info, request->info_count, MCA_DPM_TICKET_KEY);
+    const char *ticket = find_variable(request, MCA_DPM_TICKET_VARIABLE);
     snprintf(job->ticket, sizeof job->ticket, "%s", ticket ? ticket : "");
     job->report_start = answer_spawn;
     job->start_context = request;
-    const pmix_value_t *patience = server_find_info(request->info, request->info_count, MCA_DPM_PATIENCE_KEY);
-    if (patience && patience->type == PMIX_INT64)
-        loop_start_timer(&main_loop, &request->patience, tenon_min(patience->data.int64, INT32_MAX),
-                         lose_patience, request);
+    const char *patience = find_variable(request, MCA_DPM_PATIENCE_VARIABLE);
+    int patience_ms = 0;
+    if (patience && word_to_number(patience, 0, INT32_MAX, &patience_ms))
+        loop_start_timer(&main_loop, &request->patience, patience_ms, lose_patience, request);
 }
 
 pmix_status_t server_on_spawn(const pmix_proc_t *parent, const pmix_info_t info[], size_t info_count,
                               const pmix_app_t apps[], size_t app_count, pmix_spawn_cbfunc_t done, void *data)
 {
-    spawn_request request = {*parent, info, info_count, apps, app_count, done, data, .job = NULL};
+    (void)info, (void)info_count;
+    spawn_request request = {*parent, apps, app_count, done, data, .job = NULL};
     loop_post(&main_loop, start_spawned_job, tenon_duplicate(&request, sizeof request));
     return PMIX_SUCCESS;
 }

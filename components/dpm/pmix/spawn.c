@@ -6,6 +6,7 @@
 #include "core/request/wait.h"
 
 #include <stdatomic.h>
+#include <string.h>
 
 typedef struct spawn_answer {
     atomic_bool has_come; /* releases the other fields */
@@ -28,23 +29,43 @@ static bool answer_has_come(void *context)
     return atomic_load_explicit(&answer->has_come, memory_order_acquire);
 }
 
-static pmix_status_t request_job(const pmix_app_t *apps, int count, int64_t deadline, char *ticket,
-                                 spawn_answer *answer)
+static pmix_status_t request_job(const pmix_info_t *info, size_t info_count, const pmix_app_t *apps,
+                                 int count)
 {
-    pmix_info_t info[] = {
-        /* Open MPI's launchers otherwise refuse more ranks than cores. */
-        {.key = PMIX_MAPBY, .value = {.type = PMIX_STRING, .data.string = "slot:OVERSUBSCRIBE"}},
-        {.key = PMIX_BINDTO, .value = {.type = PMIX_STRING, .data.string = "none"}},
-        {.key = MCA_DPM_TICKET_KEY, .value = {.type = PMIX_STRING, .data.string = ticket}},
-        {.key = MCA_DPM_PATIENCE_KEY,
-         .value = {.type = PMIX_INT64, .data.int64 = (deadline - tenon_nanoseconds()) / 1000000}},
-    };
-    pmix_status_t status =
-        launcher.Spawn_nb(info, tenon_array_length(info), apps, count, take_answer, answer);
+    spawn_answer answer = {0};
+    pmix_status_t status = launcher.Spawn_nb(info, info_count, apps, count, take_answer, &answer);
     if (status != PMIX_SUCCESS)
         return status;
-    tenon_wait_until(answer_has_come, answer, NULL);
-    return answer->status;
+    tenon_wait_until(answer_has_come, &answer, NULL);
+    return answer.status;
+}
+
+static pmix_status_t ask_tenon(pmix_app_t *apps, int count, int64_t deadline, const char *ticket)
+{
+    int given = 0;
+    while (apps[0].env[given])
+        given++;
+    int64_t patience_ms = tenon_min(tenon_max((deadline - tenon_nanoseconds()) / 1000000, 0), INT32_MAX);
+    char **variables = tenon_alloc_zeroed(given + 3, sizeof(char *));
+    variables[0] = tenon_string_format(MCA_DPM_TICKET_VARIABLE "=%s", ticket);
+    variables[1] = tenon_string_format(MCA_DPM_PATIENCE_VARIABLE "=%d", (int)patience_ms);
+    memcpy(variables + 2, apps[0].env, given * sizeof(char *));
+    apps[0].env = variables;
+    pmix_status_t status = request_job(NULL, 0, apps, count);
+    tenon_free(variables[0]);
+    tenon_free(variables[1]);
+    tenon_free(variables);
+    return status;
+}
+
+/* Open MPI's launchers would otherwise refuse more ranks than cores. */
+static pmix_status_t ask_other_launcher(const pmix_app_t *apps, int count)
+{
+    const pmix_info_t info[] = {
+        {.key = PMIX_MAPBY, .value = {.type = PMIX_STRING, .data.string = "slot:OVERSUBSCRIBE"}},
+        {.key = PMIX_BINDTO, .value = {.type = PMIX_STRING, .data.string = "none"}},
+    };
+    return request_job(info, tenon_array_length(info), apps, count);
 }
 
 int launcher_spawn(const mca_dpm_program *programs, int count, int64_t deadline, char **job)
@@ -70,8 +91,8 @@ int launcher_spawn(const mca_dpm_program *programs, int count, int64_t deadline,
     }
     char ticket[LAUNCHER_KEY_BYTES];
     launcher_make_key(ticket);
-    spawn_answer answer = {0};
-    pmix_status_t status = request_job(apps, count, deadline, ticket, &answer);
+    pmix_status_t status =
+        launcher_is_tenon() ? ask_tenon(apps, count, deadline, ticket) : ask_other_launcher(apps, count);
     tenon_free(hosts);
     tenon_free(apps);
     if (status == PMIX_SUCCESS) {
