@@ -4,8 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Fortran compilers align common blocks for their widest vectors. */
-#define DEFINE_COMMON_BLOCK(name, bytes) _Alignas(64) char name[bytes];
+/* Fortran compilers align common blocks for their widest vectors. Left in .bss, these would let the linker
+ * give each Fortran library blocks of its own, whose sentinels nobody recognises once it is loaded by dlopen.
+ */
+#define DEFINE_COMMON_BLOCK(name, bytes) _Alignas(64) char name[bytes] __attribute__((section(".data")));
 ABI_COMMON_BLOCKS(DEFINE_COMMON_BLOCK)
 
 EXPORTED MPI_Fint *MPI_F_STATUS_IGNORE = (MPI_Fint *)FORTRAN_STATUS_IGNORE;

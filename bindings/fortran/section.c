@@ -25,9 +25,8 @@ static shape shape_of(const fortran_array *array)
     shape section = {array->base, array->element_bytes, array->element_bytes, 0, {0}, {0}};
     for (int i = 0; i < array->rank; i++) {
         const struct fortran_dimension *dimension = &array->dimensions[i];
-        /* This makes an assumed-size array empty, which is harmless, as it has no gaps. */
-        int64_t extent = tenon_max(dimension->upper - dimension->lower + 1, 0);
-        int64_t step = dimension->stride * (array->span ? array->span : array->element_bytes);
+        int64_t extent = dimension->upper - dimension->lower + 1;
+        int64_t step = step_bytes(array, i);
         section.total_bytes *= extent;
         if (extent == 1 || (section.rank == 0 && step == section.run_bytes)) {
             section.run_bytes *= extent;
@@ -47,12 +46,6 @@ static int64_t run_offset(const shape *section, int64_t run)
         run /= section->extents[i];
     }
     return offset;
-}
-
-bool section_has_gaps(const fortran_array *array)
-{
-    shape section = shape_of(array);
-    return section.rank > 0 && section.total_bytes > 0;
 }
 
 int fail_section(const char *name)

@@ -27,14 +27,25 @@ typedef struct fortran_array {
     } dimensions[];
 } fortran_array;
 
-bool section_has_gaps(const fortran_array *array);
+static inline ptrdiff_t step_bytes(const fortran_array *array, int dimension)
+{
+    return array->dimensions[dimension].stride * (array->span ? array->span : array->element_bytes);
+}
 
 static inline bool has_gaps(const fortran_array *array)
 {
-    if (array->rank == 0 ||
-        (array->rank == 1 && array->dimensions[0].stride == 1 && array->span == array->element_bytes))
-        return false;
-    return section_has_gaps(array);
+    bool gaps = false;
+    ptrdiff_t run_bytes = array->element_bytes;
+    for (int i = 0; i < array->rank; i++) {
+        const struct fortran_dimension *dimension = &array->dimensions[i];
+        ptrdiff_t extent = dimension->upper - dimension->lower + 1;
+        /* An empty array, or one of assumed size. */
+        if (extent <= 0)
+            return false;
+        gaps |= extent > 1 && step_bytes(array, i) != run_bytes;
+        run_bytes *= extent;
+    }
+    return gaps && run_bytes > 0;
 }
 
 /* Points *buffer to a copy, which is copied back, if `writes`, when the scratch space is released. */

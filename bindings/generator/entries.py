@@ -100,6 +100,19 @@ def function(procedure: Procedure, form: Form, symbol: str) -> str:
     return f"static {speed} {head}\n{{\n{text}\n}}\n"
 
 
+def contiguous_shortcut(procedure: Procedure, form: Form, symbol: str, plain: str, general: str) -> str:
+    """Sends buffers without gaps to the entry point that takes addresses, which needs no scratch space."""
+    parameters = procedure.visible(True, form.large)
+    gaps = " || ".join(f"has_gaps({p.name})" for p in parameters if p.kind.is_choice)
+    as_given = ", ".join(p.name for p in parameters)
+    addresses = ", ".join(f"{p.name}->base" if p.kind.is_choice else p.name for p in parameters)
+    return (
+        f"static FOR_SPEED {signature(procedure, form, symbol)}\n{{\n"
+        f"    if (tenon_unlikely({gaps})) {general}({as_given}, ierror);\n"
+        f"    else {plain}({addresses}, ierror);\n}}\n"
+    )
+
+
 def fortran_aliases(macro: str, symbol: str, name: str) -> str:
     return f"{macro}({symbol}, {name.lower()}, {name.upper()}, {name});\n"
 
@@ -127,7 +140,11 @@ def fortran_entries(procedure: Procedure) -> str:
         if form.large or form.descriptors or procedure.find("detached"):
             symbol = f"fortran_{name}"
             own_form = Form(True, form.large, descriptors=True)
-            text += function(procedure, own_form, symbol)
+            if "hot" in procedure.flags and form.descriptors and not form.large:
+                text += "TENON_COLD " + function(procedure, own_form, f"{symbol}_general")
+                text += contiguous_shortcut(procedure, form, symbol, shared, f"{symbol}_general")
+            else:
+                text += function(procedure, own_form, symbol)
         text += fortran_aliases("F08_NAMES", symbol, name)
         if form.descriptors and not form.large:
             text += fortran_aliases("F08_NAMES", shared, name.removesuffix("ts"))

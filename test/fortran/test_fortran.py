@@ -65,3 +65,10 @@ def test_cmake_finds_all_three_interfaces(tmp_path):
         '${MPI_Fortran_HAVE_F08_MODULE} ${MPI_Fortran_LIB_NAMES}")\n'
     )
     assert "found TRUE TRUE TRUE tenon_fortran" in run("cmake", "-B", "build", cwd=tmp_path).stderr
+
+
+def test_libraries_that_are_loaded_privately_share_the_sentinels(tmp_path):
+    source = "subroutine locate(address)\nuse mpi\ninteger(8) address\naddress = loc(MPI_IN_PLACE)\nend\n"
+    (tmp_path / "a.f90").write_text(source)
+    run("mpifort", "-shared", "-fPIC", "a.f90", "-o", "a.so", cwd=tmp_path)
+    assert "U tenon_in_place_" in run("nm", "-D", tmp_path / "a.so").stdout
