@@ -96,7 +96,8 @@ int tenon_win_fence(int assertions, tenon_win *win)
         error = win->osc->flush(win, MCA_OSC_ALL);
     win->is_fenced = !(assertions & TENON_MODE_NOSUCCEED);
     tenon_win_note_change(win);
-    int barrier_error = tenon_barrier(win->comm, MCA_COLL_BLOCKING, NULL);
+    int barrier_error =
+        win->osc->barrier ? win->osc->barrier(win) : tenon_barrier(win->comm, MCA_COLL_BLOCKING, NULL);
     return error ? error : barrier_error;
 }
 

@@ -76,4 +76,7 @@ typedef struct mca_osc_module {
     /* Optional. Called before and after the core changes win->regions. */
     void (*begin_region_change)(struct tenon_win *win);
     void (*end_region_change)(struct tenon_win *win, bool detached);
+
+    /* Optional. The barrier that ends a fence, in place of one on win->comm. */
+    int (*barrier)(struct tenon_win *win);
 } mca_osc_module;

@@ -153,16 +153,15 @@ static int connect_ranks(sm_window *window, announcement *all, const char **refu
     tenon_type *byte = tenon_type_predefined(TENON_BYTE);
     int error =
         tenon_allgather(&own, sizeof own, byte, all, sizeof own, byte, win->comm, MCA_COLL_BLOCKING, NULL);
-    bool has_private_memory = false;
     for (int rank = 0; rank < win->size && !error; rank++) {
         if (!all[rank].is_ready)
             *refusal = "the ranks cannot share memory, or not this much";
-        has_private_memory |= needs_copies(win, &all[rank], rank);
+        window->has_private_memory |= needs_copies(win, &all[rank], rank);
     }
     if (error || *refusal)
         return error;
     map_targets(window, all);
-    if (!has_private_memory)
+    if (!window->has_private_memory)
         return TENON_SUCCESS;
 
     /* A target copies from its origins too, so every pair must be allowed to. */
@@ -215,6 +214,7 @@ static const mca_osc_module table = {
     .count_completes = sm_count_completes,
     .begin_region_change = sm_begin_region_change,
     .end_region_change = sm_end_region_change,
+    .barrier = sm_barrier,
 };
 
 MCA_COMPONENT(osc, sm, .priority = 50, .summary = "loads, stores and kernel copies on one host",

@@ -34,6 +34,9 @@ typedef struct sm_control {
     alignas(TENON_CACHE_LINE) tenon_regions regions;
     atomic_uint_fast64_t detach_count;
 
+    /* On rank 0: how often any rank has entered a fence. */
+    alignas(TENON_CACHE_LINE) atomic_uint_fast64_t arrivals;
+
     alignas(TENON_CACHE_LINE) atomic_uint_fast64_t completes;
     /* A bit for each rank, which flips whenever that rank posts to this one. */
     atomic_uint_fast64_t posts[];
@@ -74,6 +77,9 @@ typedef struct sm_window {
     sm_control *control;
     void *shared_memory; /* what this rank allocated for MPI_Win_allocate_shared */
     tenon_link link;     /* among the windows that look for offers */
+
+    bool has_private_memory; /* on any rank */
+    uint64_t arrivals_expected;
 
     char *batches;
     sm_side sides[2];
@@ -151,6 +157,7 @@ int sm_lock(tenon_win *win, int rank, bool exclusive);
 int sm_unlock(tenon_win *win, int rank, bool exclusive);
 int sm_flush(tenon_win *win, int rank);
 int sm_flush_local(tenon_win *win, int rank);
+int sm_barrier(tenon_win *win);
 int sm_post(tenon_win *win, int origin);
 int sm_start(tenon_win *win, int target);
 int sm_complete(tenon_win *win, int target);

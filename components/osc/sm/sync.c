@@ -1,6 +1,7 @@
 /* Locks, flushes and the signals of post, start and complete. */
 #include "sm.h"
 
+#include "core/coll/coll.h"
 #include "core/request/wait.h"
 
 enum { EXCLUSIVE = -1 };
@@ -41,6 +42,14 @@ static void wake(const sm_window *window, int rank)
         tenon_shared_wake(window->targets[rank].peer);
 }
 
+static void wake_others(const sm_window *window)
+{
+    for (int other = 0; other < window->win->size; other++) {
+        if (other != window->win->rank)
+            wake(window, other);
+    }
+}
+
 static bool try_lock(sm_control *control, bool exclusive)
 {
     int holders = atomic_load_explicit(&control->holders, memory_order_relaxed);
@@ -62,12 +71,8 @@ static inline void release_lock(const sm_window *window, int rank, bool exclusiv
         atomic_fetch_sub_explicit(&control->holders, 1, memory_order_seq_cst);
     /* As with tenon_shared_wake, a waiter that goes to sleep pays for the fence. */
     atomic_signal_fence(memory_order_seq_cst);
-    if (tenon_likely(atomic_load_explicit(&control->waiters, memory_order_relaxed) == 0))
-        return;
-    for (int other = 0; other < window->win->size; other++) {
-        if (other != window->win->rank)
-            wake(window, other);
-    }
+    if (tenon_unlikely(atomic_load_explicit(&control->waiters, memory_order_relaxed) > 0))
+        wake_others(window);
 }
 
 typedef struct lock_wish {
@@ -144,6 +149,29 @@ int sm_unlock(tenon_win *win, int rank, bool exclusive)
         release_lock(win->module, rank, exclusive);
     }
     return error;
+}
+
+static bool have_all_arrived(void *context)
+{
+    const sm_window *window = context;
+    return atomic_load_explicit(&window->targets[0].control->arrivals, memory_order_acquire) >=
+           window->arrivals_expected;
+}
+
+int sm_barrier(tenon_win *win)
+{
+    sm_window *window = win->module;
+    if (!window->has_private_memory)
+        return tenon_barrier(win->comm, MCA_COLL_BLOCKING, NULL);
+
+    /* A collective may spin for a while without polling, just when the others offer their batches. */
+    window->arrivals_expected += win->size;
+    uint64_t before =
+        atomic_fetch_add_explicit(&window->targets[0].control->arrivals, 1, memory_order_acq_rel);
+    if (before + 1 < window->arrivals_expected)
+        return tenon_win_wait_until(win, have_all_arrived, window);
+    wake_others(window);
+    return TENON_SUCCESS;
 }
 
 int sm_post(tenon_win *win, int origin)
