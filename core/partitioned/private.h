@@ -2,7 +2,8 @@
  *
  * At initialisation the sender makes an offer under the application's tag, so the pml pairs the requests in
  * the order in which they were made. The offer names a channel: a negative tag, which no offer can have.
- * Each run of ready partitions then travels on the channel as two messages, its extent and its data. */
+ * Each run of ready partitions then travels on the channel as two messages, its extent and its data.
+ * A transfer without data sends one empty extent, once all its partitions are ready. */
 #pragma once
 
 #include "core/partitioned/partitioned.h"

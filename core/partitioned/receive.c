@@ -109,9 +109,10 @@ static void take_extent(tenon_request *whole)
     int error = state->listening->status.error;
     tenon_request_destroy(state->listening);
     state->listening = NULL;
-    if (!error && !is_within(state->extent, offer_of(state)->bytes))
+    bool is_empty = offer_of(state)->bytes == 0;
+    if (!error && !is_empty && !is_within(state->extent, offer_of(state)->bytes))
         error = TENON_ERR_INTERN;
-    if (error) {
+    if (error || is_empty) {
         whole->status.error = error;
         state->unannounced_bytes = 0;
     } else {
@@ -146,7 +147,7 @@ static void advance(tenon_request *whole)
     if (state->advancing || whole->complete || !state->pairing->complete)
         return;
     if (state->unannounced_bytes < 0)
-        state->unannounced_bytes = offer_of(state)->bytes;
+        state->unannounced_bytes = state->pairing->status.error ? 0 : tenon_max(offer_of(state)->bytes, 1);
 
     state->advancing = true;
     while (state->unannounced_bytes > 0) {
@@ -215,7 +216,8 @@ int tenon_precv_init(void *buffer, int partitions, int64_t count, tenon_type *ty
 static bool has_arrived(const tenon_request *whole, int partition)
 {
     const receiver *state = whole->context;
-    return whole->complete || state->arrived_bytes[partition] == capacity_of(whole) / state->partitions;
+    int64_t arrived = state->arrived_bytes[partition];
+    return whole->complete || (arrived > 0 && arrived == capacity_of(whole) / state->partitions);
 }
 
 int tenon_parrived(tenon_request *request, int partition, int *flag)

@@ -45,8 +45,11 @@ static void count_finished(tenon_request *whole, int64_t finished)
 {
     sender *state = whole->context;
     state->unfinished -= finished;
-    if (state->unfinished == 0)
-        tenon_request_complete(whole);
+    if (state->unfinished > 0)
+        return;
+    if (whole->transfer.count * whole->transfer.type->size == 0)
+        send_note(whole, state->channel, &(tenon_partition_extent){0}, sizeof(tenon_partition_extent));
+    tenon_request_complete(whole);
 }
 
 static void end_send(tenon_request *send)

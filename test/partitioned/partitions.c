@@ -188,6 +188,22 @@ static void mistakes_are_refused(void)
     free_all(2, requests);
 }
 
+static void empty_partitions_arrive_only_once_ready(void)
+{
+    MPI_Request requests[2];
+    MPI_Psend_init(NULL, 2, 0, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &SEND);
+    MPI_Precv_init(NULL, 2, 0, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &RECV);
+    for (int round = 0; round < 2; round++) {
+        int arrived;
+        MPI_Startall(2, requests);
+        MPI_Parrived(RECV, 1, &arrived);
+        CHECK(!arrived);
+        MPI_Pready_range(0, 1, SEND);
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    }
+    free_all(2, requests);
+}
+
 int main(void)
 {
     MPI_Init(NULL, NULL);
@@ -198,6 +214,7 @@ int main(void)
     RUN(a_partition_may_end_inside_an_element_of_the_receiver);
     RUN(requests_pair_up_in_order_of_creation_even_after_one_is_freed_unstarted);
     RUN(the_null_process_needs_no_partner);
+    RUN(empty_partitions_arrive_only_once_ready);
     RUN(mistakes_are_refused);
     return MPI_Finalize();
 }
