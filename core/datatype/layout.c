@@ -201,7 +201,9 @@ static tenon_node *new_runs(const block *blocks, int64_t count)
 static tenon_layout as_row(tenon_layout child)
 {
     const tenon_node *node = child.node;
-    if (node->depth == 1 || node->runs > FEW_RUNS || !node->basic)
+    /* A table's own loop is as good once it has some rows to run over. */
+    int64_t most_runs = node->is_table ? FEW_RUNS / 2 : FEW_RUNS;
+    if (node->depth == 1 || node->runs > most_runs || !node->basic)
         return tenon_layout_retain(child);
 
     tenon_layout_list list = {0};

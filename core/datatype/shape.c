@@ -69,7 +69,8 @@ static void note_order(tenon_shape_list *list, const tenon_shape *old, int64_t c
     list->last_start = start;
 }
 
-void tenon_shape_list_add(tenon_shape_list *list, const tenon_shape *old, int64_t count, int64_t stride,
+/* Everything but the layouts. */
+static void measure_block(tenon_shape_list *list, const tenon_shape *old, int64_t count, int64_t stride,
                           int64_t displacement)
 {
     tenon_shape *sum = &list->sum;
@@ -93,7 +94,13 @@ void tenon_shape_list_add(tenon_shape_list *list, const tenon_shape *old, int64_
     sum->alignment = tenon_max(sum->alignment, old->alignment);
     sum->signature = tenon_sequence_hash_append(sum->signature, old->signature, count);
     sum->holds_packed |= old->holds_packed;
-    for (int view = 0; view < list->views && !sum->overflowed; view++)
+}
+
+void tenon_shape_list_add(tenon_shape_list *list, const tenon_shape *old, int64_t count, int64_t stride,
+                          int64_t displacement)
+{
+    measure_block(list, old, count, stride, displacement);
+    for (int view = 0; view < list->views && !list->sum.overflowed; view++)
         tenon_layout_list_add(&list->layouts[view], old->layout[view], count, stride, displacement);
 }
 
@@ -116,9 +123,16 @@ void tenon_shape_repeat(tenon_shape *shape, int64_t count, int64_t stride, int64
     if (count == 1 && displacement == 0)
         return;
     tenon_shape_list list = tenon_shape_list_start(tenon_shape_is_mixed(shape));
-    tenon_shape_list_add(&list, shape, count, stride, displacement);
+    measure_block(&list, shape, count, stride, displacement);
+    tenon_layout *layout = list.sum.layout;
+    for (int view = 0; view < list.views && !list.sum.overflowed; view++) {
+        layout[view] = tenon_layout_repeat(shape->layout[view], count, stride);
+        layout[view].displacement = tenon_displace(layout[view].displacement, 1, displacement);
+    }
+    if (list.views == 1)
+        layout[TENON_VIEW_BYTES] = tenon_layout_retain(layout[TENON_VIEW_TYPED]);
     tenon_shape_release(shape);
-    *shape = tenon_shape_list_finish(&list);
+    *shape = list.sum;
 }
 
 void tenon_shape_resize(tenon_shape *shape, int64_t lb, int64_t extent)
