@@ -27,6 +27,16 @@ static const struct {
     {"mca_param_files", "mca_base_param_files"},
 };
 
+static const struct {
+    const char *parameter;
+    const char *foreign;
+    const char *own;
+} values[] = {
+    {"btl_sm_single_copy_mechanism", "emulated", "none"},
+    {"btl_sm_single_copy_mechanism", "knem", "cma"},
+    {"btl_sm_single_copy_mechanism", "xpmem", "cma"},
+};
+
 /* Settings for machinery that Tenon lacks, and those that Open MPI's launchers give to every rank. */
 static const char *const ignored_patterns[] = {
     "accelerator*",
@@ -127,6 +137,14 @@ char *mca_foreign_parameter_name(const char *name)
             return tenon_string_format("%s%s", parameter_names[i].own, name + length);
     }
     return tenon_string_copy(name);
+}
+
+const char *mca_foreign_value(const char *name, const char *text)
+{
+    for (size_t i = 0; i < tenon_array_length(values); i++)
+        if (strcmp(values[i].parameter, name) == 0 && strcmp(values[i].foreign, text) == 0)
+            return values[i].own;
+    return text;
 }
 
 bool mca_foreign_is_ignored(const char *name)

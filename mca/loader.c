@@ -134,6 +134,8 @@ bool mca_component_load(mca_component *component)
     if (!refusal)
         refusal = read_descriptor(component, &descriptor);
     if (!refusal)
+        refusal = mca_parameters_find_fault(descriptor.parameters);
+    if (!refusal)
         refusal = copy_table(component, &descriptor);
     if (refusal) {
         mca_component_unload(component);

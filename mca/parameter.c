@@ -67,9 +67,12 @@ static char *parse_choice(const char *choices, const char *text, int64_t *positi
     int64_t wanted;
     if (!mca_parse_size(text, &wanted))
         wanted = -1;
+    /* Choices such as "false,true,auto" take every spelling of a boolean. */
+    int64_t truth;
+    const char *synonym = wanted < 0 && parse_bool(text, &truth) ? (truth ? "true" : "false") : text;
     *position = 0;
     for (char *choice; (choice = mca_list_next(&choices, ",")); (*position)++) {
-        if (*position == wanted || strcasecmp(choice, text) == 0)
+        if (*position == wanted || strcasecmp(choice, text) == 0 || strcmp(choice, synonym) == 0)
             return choice;
         tenon_free(choice);
     }
@@ -190,6 +193,30 @@ static record *add_record(const mca_parameter_spec *spec, const char *name, cons
     if (setting && !assign(entry, setting->text, setting->source, setting->origin))
         report_bad_value(parameter, setting);
     return entry;
+}
+
+static const char *find_fault(const mca_parameter_spec *specs, const mca_parameter_spec *spec)
+{
+    for (const mca_parameter_spec *earlier = specs; earlier != spec; earlier++)
+        if (strcmp(earlier->name, spec->name) == 0)
+            return "is declared twice";
+    if (strcmp(spec->name, "priority") == 0)
+        return "is declared by the registry";
+    if (!spec->variable || !spec->default_text || (spec->type == MCA_TYPE_CHOICE && !spec->choices))
+        return "lacks its variable, its default or its choices";
+    mca_parameter trial = {
+        .type = spec->type, .minimum = spec->minimum, .maximum = spec->maximum, .choices = spec->choices};
+    return parse(&trial, spec->default_text, &trial.number) ? NULL : "has an invalid default";
+}
+
+char *mca_parameters_find_fault(const mca_parameter_spec *specs)
+{
+    for (const mca_parameter_spec *spec = specs; spec && spec->name; spec++) {
+        const char *fault = find_fault(specs, spec);
+        if (fault)
+            return tenon_string_format("its parameter \"%s\" %s", spec->name, fault);
+    }
+    return NULL;
 }
 
 void mca_parameter_declare(const mca_parameter_spec *spec, const char *prefix, const mca_component *owner)

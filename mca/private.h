@@ -24,11 +24,14 @@ void mca_setting_add(const char *name, const char *text, mca_source source, cons
 
 /* parameter.c. The full name is the spec's after `prefix`. `owner` is NULL inside the library. */
 void mca_parameter_declare(const mca_parameter_spec *spec, const char *prefix, const mca_component *owner);
+/* Returns what is wrong with a plugin's table of parameters, or NULL. The caller frees it. */
+char *mca_parameters_find_fault(const mca_parameter_spec *specs);
 void mca_parameters_detach(const mca_component *owner);
 char *mca_parameters_list(bool with_defaults);
 
 /* foreign.c */
 char *mca_foreign_parameter_name(const char *name);
+const char *mca_foreign_value(const char *name, const char *text);
 bool mca_foreign_is_ignored(const char *name);
 void mca_foreign_translate_selections(void);
 

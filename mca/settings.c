@@ -33,11 +33,12 @@ mca_setting *mca_setting_find(const char *name)
 
 void mca_setting_add(const char *name, const char *text, mca_source source, const char *origin)
 {
+    char *own_name = mca_foreign_parameter_name(name);
     mca_setting *setting = tenon_alloc(sizeof *setting);
     *setting = (mca_setting){
-        .name = mca_foreign_parameter_name(name),
+        .name = own_name,
         .written_name = tenon_string_copy(name),
-        .text = tenon_string_copy(text),
+        .text = tenon_string_copy(mca_foreign_value(own_name, text)),
         .origin = tenon_string_copy(origin),
         .source = source,
     };

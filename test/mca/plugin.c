@@ -31,6 +31,9 @@ static const mca_parameter_spec parameters[] = {
     MCA_SIZE("size", &size, "4K", 0, INT64_MAX, "A size"),
     MCA_STRING("text", &text, "plain", "A text"),
     MCA_CHOICE("colour", &colour, "red", "red,green,blue", "A colour"),
+#ifdef BAD_DEFAULT
+    MCA_INT("depth", &number, "11", 0, 10, "A depth"),
+#endif
     {0},
 };
 

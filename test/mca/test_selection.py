@@ -74,6 +74,7 @@ def faulty_plugin(fault, folder):
     ("-DNEWER_ABI", "needs plugin ABI 99"),
     ("-DUNRESOLVED -Wl,-z,undefs", "undefined symbol: function_of_a_later_release"),
     ("-DNO_DESCRIPTOR", "not a Tenon plugin"),
+    ("-DBAD_DEFAULT", 'its parameter "depth" has an invalid default'),
     ("text", "invalid ELF header"),
     ("truncated", "cut short"),
     ("renamed", "must be named mca_bsend_low.so"),
@@ -143,4 +144,9 @@ def test_a_substitute_for_an_open_mpi_component_is_announced_once(options, notic
 def test_open_mpi_names_become_tenons():
     assert parameter("btl", "--mca", "btl", "vader,self")[0] == "sm,self"
     assert parameter("btl", "--mca", "btl", "^vader")[0] == "^sm"
+    assert parameter("btl_sm_single_copy_mechanism", "--mca", "btl_vader_single_copy_mechanism",
+                     "emulated")[0] == "none"
+    assert parameter("mpi_yield_when_idle", "--mca", "mpi_yield_when_idle", "yes")[0] == "true"
+    assert parameter("btl_ofi_provider", "--mca", "btl", "tcp,self")[0] == "tcp"
+    assert parameter("btl_ofi_provider", "--mca", "btl", "^tcp", "--mca", "pml", "ucx")[0] == ""
     assert parameter("btl_sm_priority", env={"OMPI_MCA_btl_vader_priority": 3})[0] == "3"

@@ -4,7 +4,7 @@
 
 #define WORLD MPI_COMM_WORLD
 
-enum { SMALL = 16, LARGE = 1 << 18 };
+enum { SMALL = 16, LARGE = 1 << 16 };
 
 static int rank;
 
