@@ -1,4 +1,15 @@
 AC_INIT([Tenon], [0.1.0], [], [tenon])
+
+# Autoconf keeps removing "core", meaning a core dump. Here that is a folder, so it would complain each time
+# and leave its own files behind.
+rm () {
+    for rm_word; do
+        shift
+        test "$rm_word" = core || set -- "$[]@" "$rm_word"
+    done
+    command rm "$[]@"
+}
+
 AC_CONFIG_SRCDIR([base/memory.c])
 AC_CONFIG_AUX_DIR([autotools])
 AC_CONFIG_MACRO_DIRS([autotools])
