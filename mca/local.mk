@@ -11,6 +11,7 @@ libtenon_la_SOURCES += \
     mca/framework.h \
     mca/loader.c \
     mca/location.c \
+    mca/names.c \
     mca/parameter.c \
     mca/private.h \
     mca/registry.c \

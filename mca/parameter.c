@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -21,7 +20,7 @@ typedef struct record {
 
 static record **records;
 static int record_count;
-static void *records_by_name; /* a search tree */
+static tenon_map records_by_name;
 
 bool mca_parse_size(const char *text, int64_t *size)
 {
@@ -147,15 +146,9 @@ static bool assign(record *entry, const char *text, mca_source source, const cha
     return true;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(((const record *)a)->parameter.name, ((const record *)b)->parameter.name);
-}
-
 static record *find_record(const char *name)
 {
-    record **found = tfind(&(record){.parameter.name = name}, &records_by_name, compare_names);
-    return found ? *found : NULL;
+    return mca_names_find(&records_by_name, name);
 }
 
 /* A plugin's strings go when it is unloaded; the library's stay. */
@@ -182,8 +175,7 @@ static record *add_record(const mca_parameter_spec *spec, const char *name, cons
     };
     records = tenon_resize(records, record_count + 1, sizeof(record *));
     records[record_count++] = entry;
-    if (!tsearch(entry, &records_by_name, compare_names))
-        tenon_fatal("out of memory for parameter %s", name);
+    mca_names_put(&records_by_name, entry);
 
     const mca_parameter *parameter = &entry->parameter;
     if (!assign(entry, parameter->default_text, MCA_SOURCE_DEFAULT, "the default"))

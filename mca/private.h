@@ -1,9 +1,14 @@
 /* What the registry's files share. */
 #pragma once
 
+#include "base/map.h"
 #include "mca/registry.h"
 
 #pragma GCC visibility push(hidden)
+
+/* names.c: for structures that start with a `const char *` name. Putting replaces one of the same name. */
+void *mca_names_find(tenon_map *map, const char *name);
+void mca_names_put(tenon_map *map, void *named);
 
 /* settings.c: what the user wrote, whether or not it names a parameter. Settings are never freed, because
  * string parameters point into them. */

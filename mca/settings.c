@@ -4,7 +4,6 @@
 #include "mca/private.h"
 #include "mca/text.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,12 +12,7 @@ enum { FILE_SIZE_LIMIT = 1 << 20 };
 
 static mca_setting *first;
 static mca_setting **end = &first;
-static void *strongest; /* a search tree, by name */
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(((const mca_setting *)a)->name, ((const mca_setting *)b)->name);
-}
+static tenon_map strongest;
 
 mca_setting *mca_settings_first(void)
 {
@@ -27,8 +21,7 @@ mca_setting *mca_settings_first(void)
 
 mca_setting *mca_setting_find(const char *name)
 {
-    mca_setting **found = tfind(&(mca_setting){.name = name}, &strongest, compare_names);
-    return found ? *found : NULL;
+    return mca_names_find(&strongest, name);
 }
 
 void mca_setting_add(const char *name, const char *text, mca_source source, const char *origin)
@@ -45,15 +38,11 @@ void mca_setting_add(const char *name, const char *text, mca_source source, cons
     *end = setting;
     end = &setting->next;
 
-    mca_setting **holder = tsearch(setting, &strongest, compare_names);
-    if (!holder) {
-        mca_report_problem("out of memory for parameter %s", name);
-    } else if (source < (*holder)->source) {
-        setting->is_beaten = true;
-    } else if (*holder != setting) {
-        (*holder)->is_beaten = true;
-        *holder = setting;
-    }
+    mca_setting *rival = mca_setting_find(own_name);
+    if (rival)
+        (source < rival->source ? setting : rival)->is_beaten = true;
+    if (!setting->is_beaten)
+        mca_names_put(&strongest, setting);
 }
 
 static void read_environment(const char *prefix, mca_source source, const char *origin)

@@ -1,7 +1,7 @@
 /* A libFuzzer target that reads its input as a parameter file, then tries each setting as a value of every
  * type and as a list of components. It stands in for the rest of the registry, so that it can start afresh.
  */
-// fuzz: mca/text.c mca/foreign.c mca/parameter.c
+// fuzz: mca/text.c mca/names.c mca/foreign.c mca/parameter.c
 // seed: '\xef\xbb\xbfa = "0x1K" # note\r\nb=green' '--mca btl ^vader,tcp -mca pml "ucx"' 'btl_vader_x = yes'
 #include "mca/settings.c"
 
@@ -52,13 +52,9 @@ mca_component *mca_search_component(const mca_framework *framework, const char *
     return NULL;
 }
 
-static void keep_setting(void *setting)
-{
-}
-
 static void forget_settings(void)
 {
-    tdestroy(strongest, keep_setting);
+    tenon_map_clear(&strongest);
     for (mca_setting *setting; (setting = first); tenon_free(setting)) {
         first = setting->next;
         tenon_free((char *)setting->name);
@@ -66,7 +62,6 @@ static void forget_settings(void)
         tenon_free((char *)setting->text);
         tenon_free((char *)setting->origin);
     }
-    strongest = NULL;
     end = &first;
 }
 
