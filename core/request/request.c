@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 
+/* NOLINTNEXTLINE(misc-redundant-expression): that the two sides are equal is the point. */
 _Static_assert(TENON_ANY_SOURCE == -1 && TENON_ANY_TAG == -2, "tenon_request_reset spells these out");
 
 enum { CHUNK_REQUESTS = 64 };
