@@ -114,6 +114,8 @@ void tenon_watch_check(void)
     serve_watches();
 }
 
+static unsigned calls_since_tick;
+
 void tenon_watch_check_if_due(void)
 {
     static long last_tick;
@@ -121,13 +123,17 @@ void tenon_watch_check_if_due(void)
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
     if (now.tv_nsec != last_tick) {
         last_tick = now.tv_nsec;
+        calls_since_tick = 0;
         serve_watches();
     }
 }
 
 bool tenon_progress(void)
 {
-    tenon_watch_check_if_due();
+    /* Reading the clock costs as much as polling, so a caller in a tight loop does so only now and then. */
+    enum { TIGHT_LOOP_CALLS = 256, CALLS_PER_LOOK = 16 };
+    if (++calls_since_tick < TIGHT_LOOP_CALLS || calls_since_tick % CALLS_PER_LOOK == 0)
+        tenon_watch_check_if_due();
     return tenon_poll_all();
 }
 

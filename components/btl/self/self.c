@@ -1,4 +1,5 @@
-/* Messages from a process to itself. Fragments wait in a queue that is polled only while it has some. */
+/* Messages from a process to itself. Fragments wait in a queue that is polled only while it is in use. */
+#include "base/copy.h"
 #include "base/list.h"
 #include "base/memory.h"
 #include "core/request/wait.h"
@@ -6,6 +7,8 @@
 #include "mca/component.h"
 
 #include <string.h>
+
+enum { SMALL_BYTES = 256, IDLE_POLLS = 64 };
 
 typedef struct fragment {
     tenon_link link;
@@ -24,19 +27,35 @@ static const mca_parameter_spec parameters[] = {
 static mca_btl_endpoint self;
 static tenon_link queue = TENON_EMPTY_LIST(queue);
 static fragment *reserved;
+/* One with room for SMALL_BYTES, or NULL. */
+static fragment *spare;
+/* Until the poller is removed; 0 while it is. */
+static int idle_polls_left;
 
 static bool deliver_all(void);
 static const tenon_poller poller = {.poll = deliver_all};
 
+static void recycle(fragment *used)
+{
+    if (used->bytes <= SMALL_BYTES && !spare)
+        spare = used;
+    else
+        tenon_free(used);
+}
+
 static bool deliver_all(void)
 {
+    if (tenon_list_is_empty(&queue)) {
+        if (--idle_polls_left == 0)
+            tenon_poller_remove(&poller);
+        return false;
+    }
     /* Delivering may add more. */
     while (!tenon_list_is_empty(&queue)) {
         fragment *first = tenon_container_of(tenon_list_take_first(&queue), fragment, link);
         mca_btl_deliver(tenon_peer_self(), first->header, first->payload, first->bytes);
-        tenon_free(first);
+        recycle(first);
     }
-    tenon_poller_remove(&poller);
     return true;
 }
 
@@ -53,7 +72,12 @@ static void *reserve(mca_btl_endpoint *endpoint, size_t bytes)
     if (bytes == self.fragment_limit && !tenon_list_is_empty(&queue) &&
         tenon_container_of(queue.previous, fragment, link)->bytes == bytes)
         return NULL;
-    reserved = tenon_alloc(sizeof(fragment) + bytes);
+    if (bytes <= SMALL_BYTES && spare) {
+        reserved = spare;
+        spare = NULL;
+    } else {
+        reserved = tenon_alloc(sizeof(fragment) + tenon_max((int64_t)bytes, SMALL_BYTES));
+    }
     return reserved->payload;
 }
 
@@ -62,9 +86,20 @@ static void commit(mca_btl_endpoint *endpoint, mca_btl_header header, size_t byt
     (void)endpoint;
     reserved->header = header;
     reserved->bytes = bytes;
-    if (tenon_list_is_empty(&queue))
+    if (idle_polls_left == 0)
         tenon_poller_add(&poller);
+    idle_polls_left = IDLE_POLLS;
     tenon_list_append(&queue, &reserved->link);
+}
+
+static bool send(mca_btl_endpoint *endpoint, mca_btl_header header, const void *payload, size_t bytes)
+{
+    void *room = reserve(endpoint, bytes);
+    if (!room)
+        return false;
+    tenon_copy(room, payload, bytes);
+    commit(endpoint, header, bytes);
+    return true;
 }
 
 static bool expose(mca_btl_endpoint *endpoint, const void *buffer, size_t bytes, mca_btl_key *key)
@@ -93,6 +128,9 @@ static void close_self(void)
 {
     while (!tenon_list_is_empty(&queue))
         tenon_free(tenon_container_of(tenon_list_take_first(&queue), fragment, link));
+    tenon_free(spare);
+    spare = NULL;
+    idle_polls_left = 0;
     tenon_poller_remove(&poller);
 }
 
@@ -102,6 +140,7 @@ static const mca_btl_module table = {
     .connect = connect_to,
     .reserve = reserve,
     .commit = commit,
+    .send = send,
     .expose = expose,
     .fetch = fetch,
     .withdraw = withdraw,
