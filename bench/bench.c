@@ -22,8 +22,8 @@
 int bench_rank;
 int bench_size;
 bool bench_is_floor;
-extern const int bench_thread_level __attribute__((weak));
-void bench_spawned(MPI_Comm parent) __attribute__((weak));
+#pragma weak bench_thread_level
+#pragma weak bench_spawned
 
 enum { MOST_BODIES = 8, NAME_LIMIT = 128, CROSSING_BATCHES = 5, CROSSING_TRIPS = 40 };
 enum { LONG_WARM_UP_NANOSECONDS = 50000000 };

@@ -44,3 +44,10 @@ def test_header_declares_every_procedure_and_has_the_values_of_the_abi(tmp_path,
     (tmp_path / name).write_text("\n".join([*lines, "}", ""]))
     run(compiler, f"-std={standard}", "-pedantic", "-Wall", "-Werror", name, "-o", "all", cwd=tmp_path)
     assert run(tmp_path / "all").stdout.split() == constants
+
+
+def test_buffers_that_are_only_read_are_const():
+    header = (PREFIX / "include/mpi.h").read_text()
+    readers = re.findall(r"\bMPI_(?:Unpack|File_i?write|\w*[sS]end)\w*\(([^;]*)\);", header)
+    assert len(readers) > 60
+    assert not [text for text in readers if "void *" in text and "const void *" not in text and "recvtag" not in text]

@@ -1,6 +1,5 @@
 // Each rank binds itself to one of two CPUs, and the splits must tell them apart.
 // run: -n 4 --bind-to none
-#define _GNU_SOURCE
 #include "traffic.h"
 
 #include <sched.h>

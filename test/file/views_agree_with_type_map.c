@@ -147,7 +147,7 @@ int main(int argc, char **argv)
     int descriptor = open("data", O_RDWR);
 
     for (int seed = 0; seed < atoi(argv[1]); seed++) {
-        random_state = (uint64_t)(seed * 8 + size);
+        random_state = (uint64_t)seed * 8 + size;
         part parts[size];
         for (int i = 0; i < size; i++)
             parts[i] = random_part();

@@ -25,15 +25,19 @@ int main(int argc, char **argv)
         CHECK_EQUAL(numbers[i], i);
     MPI_Buffer_detach(&(void *){NULL}, &(int){0});
 
+    /* Names are shared among a user's jobs, and several of these may run at once. */
+    char service[32];
+    snprintf(service, sizeof service, "ocean/model/%d", (int)getpid());
+    MPI_Bcast(service, sizeof service, MPI_CHAR, 0, MPI_COMM_WORLD);
     char port[MPI_MAX_PORT_NAME];
     if (rank == 0)
-        MPI_Publish_name("ocean/model", MPI_INFO_NULL, "some:port");
+        MPI_Publish_name(service, MPI_INFO_NULL, "some:port");
     MPI_Barrier(MPI_COMM_WORLD);
-    MPI_Lookup_name("ocean/model", MPI_INFO_NULL, port);
+    MPI_Lookup_name(service, MPI_INFO_NULL, port);
     CHECK_STRING(port, "some:port");
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 0)
-        MPI_Unpublish_name("ocean/model", MPI_INFO_NULL, port);
+        MPI_Unpublish_name(service, MPI_INFO_NULL, port);
 
     MPI_Finalize();
     return 0;

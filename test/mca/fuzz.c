@@ -3,7 +3,7 @@
  */
 // fuzz: mca/text.c mca/names.c mca/foreign.c mca/parameter.c
 // seed: '\xef\xbb\xbfa = "0x1K" # note\r\nb=green' '--mca btl ^vader,tcp -mca pml "ucx"' 'btl_vader_x = yes'
-#include "mca/settings.c"
+#include "mca/settings.c" // NOLINT(bugprone-suspicious-include): it reaches static functions
 
 #include <assert.h>
 #include <stdio.h>

@@ -17,7 +17,7 @@ static const char *open_layer(const mca_pml_module *next)
 
 static void send(tenon_request *request)
 {
-    printf("old layer saw %lld bytes\n", (long long)(request->transfer.count * request->transfer.type->size));
+    printf("old layer saw %lld bytes\n", (long long)request->transfer.count * request->transfer.type->size);
     below.send(request);
 }
 

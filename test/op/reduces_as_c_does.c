@@ -120,8 +120,10 @@ static void other_numbers(void)
         MPI_Reduce_local(in, least, 4, type, MPI_MINLOC);                                                    \
         MPI_Reduce_local(in, most, 4, type, MPI_MAXLOC);                                                     \
         for (int i = 0; i < 4; i++) {                                                                        \
-            CHECK(least[i].value == "\1\1\3\3"[i] && least[i].index == "\5\4\4\1"[i]);                       \
-            CHECK(most[i].value == "\2\2\3\3"[i] && most[i].index == "\4\5\4\1"[i]);                         \
+            CHECK(least[i].value == (value_type) "\1\1\3\3"[i] &&                                            \
+                  least[i].index == (index_type) "\5\4\4\1"[i]);                                             \
+            CHECK(most[i].value == (value_type) "\2\2\3\3"[i] &&                                             \
+                  most[i].index == (index_type) "\4\5\4\1"[i]);                                              \
         }                                                                                                    \
     } while (0)
 

@@ -1,5 +1,5 @@
 // Sessions, one after another, leave no memory and no descriptor behind.
-// run: -n 1 -- 1000
+// run: -n 1 -- 200
 // run: -n 2 -- 100
 // marks: uninstrumented
 #include "check.h"
@@ -40,10 +40,15 @@ int main(int argc, char **argv)
     int rounds = (int)strtol(argv[1], NULL, 10);
     use_sessions(20);
     int descriptors = count_descriptors();
-    size_t bytes = mallinfo2().uordblks;
-    use_sessions(rounds);
+    /* A cache fills whenever the ranks' timing first needs it, but a leak shows in every stretch. */
+    int flat_stretches = 0;
+    for (int stretch = 0; stretch < 7; stretch++) {
+        size_t bytes = mallinfo2().uordblks;
+        use_sessions(rounds);
+        /* Under the smallest allocation for each round. */
+        flat_stretches += mallinfo2().uordblks < bytes + (size_t)31 * rounds;
+    }
     CHECK_EQUAL(count_descriptors(), descriptors);
-    /* Under the smallest allocation for each round. */
-    CHECK(mallinfo2().uordblks < bytes + (size_t)31 * rounds);
+    CHECK(flat_stretches >= 3);
     return 0;
 }
