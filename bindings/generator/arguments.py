@@ -245,7 +245,7 @@ class Arguments:
 
     def buffer(self, p: Parameter) -> str:
         address = f"{p.name}->base" if self.form.descriptors else p.name
-        converter = "memory" if p.kind.name == "memory" else "buffer"
+        converter = "memory" if p.kind.is_memory else "buffer"
         self.scalars.append(f"void *{p.name}_ = {converter}_from_{self.language}({address});")
         data = self.procedure.data_of(p)
         if p.kind.name == "buffer" and "lax" not in p.modifiers and data:
@@ -260,7 +260,7 @@ class Arguments:
     def section(self, p: Parameter, data: tuple[Parameter, Parameter] | None) -> None:
         """Makes a Fortran array section with gaps usable. bindings/fortran/section.h explains the ways."""
         procedure = self.procedure
-        if p.kind.name == "memory" or procedure.named("partitions"):
+        if p.kind.is_memory or procedure.named("partitions"):
             action = f'fail_section("{p.name}")'
         elif procedure.outlives_call and data and "lax" not in procedure.flags:
             action = f"section_describe({self.scratch}, {p.name}, &{data[0].name}_, &{data[1].name}_)"

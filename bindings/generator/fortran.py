@@ -65,7 +65,7 @@ def declaration(procedure: Procedure, p: Parameter, form: Form, f08: bool) -> li
     if fortran_type == "type(*)" and not f08:
         return [f"!GCC$ ATTRIBUTES NO_ARG_CHECK :: {p.name}", f"type(*) :: {p.name}(*)"]
     attributes = [fortran_type]
-    if p.kind.family == "callback" or p.kind.name in ("memory", "location"):
+    if p.kind.family == "callback" or p.kind.is_memory or p.kind.name == "location":
         pass
     elif not p.writes:
         attributes.append("intent(in)")

@@ -20,7 +20,11 @@ class Kind:
 
     @property
     def is_choice(self) -> bool:
-        return self.name in ("buffer", "location", "memory")
+        return self.name in ("buffer", "location") or self.is_memory
+
+    @property
+    def is_memory(self) -> bool:
+        return self.name in ("memory", "constmemory")
 
     def c_type(self, large: bool) -> str:
         return self.large if large and self.large else self.c
@@ -152,6 +156,7 @@ ALL = [
     Kind("buffer", "buffer", "void *"),
     Kind("location", "buffer", "void *"),
     Kind("memory", "buffer", "void *"),
+    Kind("constmemory", "buffer", "void *"),
     Kind("pointer", "plain", "void *"),
     Kind("truth", "plain", "void *", fortran="logical"),
     Kind("baseptr", "address", "void *", fortran="type(c_ptr)"),

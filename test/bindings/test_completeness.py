@@ -1,5 +1,7 @@
 """All of MPI 5.0's C interface is declared and exported."""
 
+import re
+
 import pytest
 
 from harness import PREFIX, TEST, run
