@@ -14,9 +14,9 @@ static inline void *buffer_from_c(const void *buffer)
     return buffer == MPI_IN_PLACE ? TENON_IN_PLACE : (void *)buffer;
 }
 
-static inline void *memory_from_c(void *memory)
+static inline void *memory_from_c(const void *memory)
 {
-    return memory == MPI_BUFFER_AUTOMATIC ? TENON_BUFFER_AUTOMATIC : memory;
+    return memory == MPI_BUFFER_AUTOMATIC ? TENON_BUFFER_AUTOMATIC : (void *)memory;
 }
 
 static inline void *memory_to_c(void *memory)

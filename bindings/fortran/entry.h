@@ -71,7 +71,7 @@ static inline void *buffer_from_f(const void *buffer)
     return buffer == FORTRAN_IN_PLACE ? TENON_IN_PLACE : (void *)buffer;
 }
 
-static inline void *memory_from_f(void *memory)
+static inline void *memory_from_f(const void *memory)
 {
     return memory == FORTRAN_BUFFER_AUTOMATIC ? TENON_BUFFER_AUTOMATIC : buffer_from_f(memory);
 }

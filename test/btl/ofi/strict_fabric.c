@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #define REAL_FUNCTION(name)                                                                                  \
-    ((__typeof__(name) *)dlsym(dlopen(REAL, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND), #name))
+    ((__typeof__(name) *)dlsym(dlopen(REAL_LIBRARY, RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND), #name))
 
 enum { DEMANDS = FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY };
 

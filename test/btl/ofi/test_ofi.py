@@ -46,7 +46,7 @@ def test_a_provider_that_completes_out_of_order_works():
 
 def test_the_registration_rules_of_hardware_providers_are_kept(tmp_path):
     real = run("cc", "-print-file-name=libfabric.so.1").stdout.strip()
-    run("cc", "-shared", "-fPIC", f'-DREAL="{real}"', TEST / "btl/ofi/strict_fabric.c", "-o",
+    run("cc", "-shared", "-fPIC", f'-DREAL_LIBRARY="{real}"', TEST / "btl/ofi/strict_fabric.c", "-o",
         tmp_path / "libfabric.so.1")
     job = mpiexec("-n", 2, *OVER_OFI, "-x", f"LD_LIBRARY_PATH={tmp_path}", build_program("p2p/calls.c"))
     assert all(f"checked a {kind}" in job.stdout for kind in ("send", "receive", "read"))
