@@ -57,7 +57,7 @@ static tenon_message_object *open_message(const search *probe)
     return message;
 }
 
-static bool is_settled(void *context)
+static TENON_ALWAYS_INLINE bool is_settled(void *context)
 {
     search *probe = context;
     const tenon_transfer *wanted = &probe->wanted;
@@ -70,8 +70,8 @@ static bool is_settled(void *context)
 }
 
 /* Waits if `flag` is NULL, and takes the message unless `message` is. */
-static int search_for(int source, int tag, tenon_comm *comm, int *flag, tenon_message_object **message,
-                      tenon_status *status)
+static TENON_ALWAYS_INLINE int search_for(int source, int tag, tenon_comm *comm, int *flag,
+                                          tenon_message_object **message, tenon_status *status)
 {
     search probe = {.wanted = tenon_user_transfer(NULL, 0, NULL, source, tag, comm),
                     .takes_message = message != NULL,
@@ -83,10 +83,8 @@ static int search_for(int source, int tag, tenon_comm *comm, int *flag, tenon_me
         tenon_transfer_init(&subject, &probe.wanted);
         tenon_wait_until(is_settled, &probe, &subject.object);
     } else {
-        if (!is_settled(&probe)) {
-            tenon_progress_or_yield();
+        if (!is_settled(&probe) && tenon_progress_or_yield())
             is_settled(&probe);
-        }
         *flag = probe.found;
     }
 

@@ -75,13 +75,16 @@ static int64_t yield(int64_t before)
     return after;
 }
 
-void tenon_progress_or_yield(void)
+bool tenon_progress_or_yield(void)
 {
     static unsigned idle_calls;
-    if (tenon_progress())
+    if (tenon_progress()) {
         idle_calls = 0;
-    else if (crowded || contended || ++idle_calls % SPINS == 0)
+        return true;
+    }
+    if (crowded || contended || ++idle_calls % SPINS == 0)
         yield(tenon_nanoseconds());
+    return false;
 }
 
 static void wake_sleepers(void)

@@ -39,7 +39,7 @@ void tenon_wait_interrupt(void);
 bool tenon_progress(void);
 
 /* The same for test and probe calls that have found nothing: it also yields a CPU that others need. */
-void tenon_progress_or_yield(void);
+bool tenon_progress_or_yield(void);
 
 typedef bool tenon_condition(void *context);
 

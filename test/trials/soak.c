@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdint.h>
 
-enum { MOST_BYTES = 2 * LARGE, MOST_RANKS = 16, BURST = 16, SETTLING_STEPS = 3000 };
+enum { MOST_BYTES = 2 * LARGE, MOST_RANKS = 16, BURST = 16, SETTLING_STEPS = 3000, STEPS_PER_MEASURE = 16 };
 
 static uint64_t state;
 static char *outgoing;
@@ -277,12 +277,25 @@ static usage measure(void)
     return now;
 }
 
-static long run_for(double seconds, MPI_Comm *comm)
+static long lesser(long a, long b)
+{
+    return a < b ? a : b;
+}
+
+/* Returns the steps taken. Caches fill and empty all the time, so the lowest use is what shows a leak. */
+static long run_for(double seconds, MPI_Comm *comm, usage *lowest)
 {
     long steps = 0;
     double start = MPI_Wtime();
+    *lowest = measure();
     for (int more = 1; more; steps++) {
         step(comm);
+        if (steps % STEPS_PER_MEASURE == 0) {
+            usage now = measure();
+            lowest->heap_bytes = lesser(lowest->heap_bytes, now.heap_bytes);
+            lowest->resident_bytes = lesser(lowest->resident_bytes, now.resident_bytes);
+            lowest->descriptors = lesser(lowest->descriptors, now.descriptors);
+        }
         more = MPI_Wtime() - start < seconds;
         MPI_Bcast(&more, 1, MPI_INT, 0, MPI_COMM_WORLD);
     }
@@ -307,10 +320,13 @@ int main(int argc, char **argv)
     join_ring();
     MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);
-    long settling = run_for(strtod(argv[1], NULL) / 4, &comm);
-    usage before = measure();
-    long steps = run_for(strtod(argv[1], NULL) * 3 / 4, &comm);
-    usage after = measure();
+    double quarter = strtod(argv[1], NULL) / 4;
+    usage before;
+    usage after;
+    long settling = run_for(quarter, &comm, &before);
+    long steps = run_for(quarter, &comm, &before);
+    steps += run_for(quarter, &comm, &after);
+    steps += run_for(quarter, &comm, &after);
     printf("rank %d: over the last %ld steps: heap %ld to %ld kB, resident %ld to %ld kB, descriptors %ld to "
            "%ld\n",
            rank, steps, before.heap_bytes / 1000, after.heap_bytes / 1000, before.resident_bytes / 1000,

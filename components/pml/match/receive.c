@@ -265,6 +265,8 @@ void match_recv(tenon_request *request)
 
 bool match_probe(const tenon_transfer *wanted, tenon_status *status, void **matched)
 {
+    if (tenon_list_is_empty(&match_unexpected))
+        return false;
     arrival *message = find_unexpected(envelope_to_receive(wanted), matched != NULL);
     if (!message)
         return false;
