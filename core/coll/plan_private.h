@@ -7,6 +7,7 @@
 typedef struct coll_room {
     char *memory;
     int64_t bytes;
+    bool was_used; /* by the present call */
 } coll_room;
 
 typedef struct coll_cleanup {
@@ -36,6 +37,7 @@ typedef struct coll_run {
     coll_room *rooms;
     int room_count;
     int rooms_used;
+    bool has_new_room;
 
     coll_cleanup *cleanups;
     void *own_blocks; /* chained through their first word */

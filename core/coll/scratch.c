@@ -57,6 +57,23 @@ static void release_own(coll_run *run)
     }
 }
 
+/* A call that needed a new room has outgrown those that it did not use. */
+static void drop_outgrown_rooms(coll_run *run)
+{
+    int kept = 0;
+    for (int i = 0; i < run->room_count; i++) {
+        coll_room room = run->rooms[i];
+        if (run->has_new_room && !room.was_used) {
+            tenon_free(room.memory);
+            run->recording.scratch_bytes -= room.bytes;
+        } else {
+            run->rooms[kept++] = (coll_room){.memory = room.memory, .bytes = room.bytes};
+        }
+    }
+    run->room_count = kept;
+    run->has_new_room = false;
+}
+
 void tenon_coll_run_destroy(coll_run *run)
 {
     release_own(run);
@@ -64,6 +81,7 @@ void tenon_coll_run_destroy(coll_run *run)
         free_run(run);
         return;
     }
+    drop_outgrown_rooms(run);
     int64_t limit = spare_count == 0 ? KEPT_BY_FIRST_SPARE : KEPT_BY_OTHER_SPARES;
     if (run->recording.scratch_bytes > limit || run->room_count > KEPT_ROOMS) {
         free_rooms(run);
@@ -119,10 +137,13 @@ static char *take_room(coll_run *run, int64_t bytes)
     if (found == run->room_count) {
         bytes = tenon_round_up(bytes, TENON_CACHE_LINE);
         run->rooms = tenon_resize(run->rooms, (size_t)++run->room_count, sizeof *run->rooms);
-        run->rooms[found] = (coll_room){tenon_alloc_aligned(TENON_CACHE_LINE, (size_t)bytes), bytes};
+        run->rooms[found] =
+            (coll_room){.memory = tenon_alloc_aligned(TENON_CACHE_LINE, (size_t)bytes), .bytes = bytes};
+        run->has_new_room = true;
         run->recording.scratch_bytes += bytes;
     }
     coll_room room = run->rooms[found];
+    room.was_used = true;
     run->rooms[found] = run->rooms[run->rooms_used];
     run->rooms[run->rooms_used++] = room;
     return room.memory;
